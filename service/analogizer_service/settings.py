@@ -1,19 +1,79 @@
 """Every setting. Each is read from the environment as ANALOGIZER_<NAME>."""
 
+import ipaddress
+import re
+from functools import lru_cache
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import PositiveInt, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from analogizer.limits import DEFAULT_LIMITS, Limits
 
+ENV_PREFIX = "ANALOGIZER_"
+
+
+@lru_cache(maxsize=64)
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _split(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _host(text: str) -> str:
+    if not re.fullmatch(r"\*|[\w.-]+|\[[0-9a-fA-F:]+\]", text):
+        raise ValueError(f"{text!r} is not a host; write it as ml.example.com, with no port")
+    return text.lower().strip("[]")
+
+
+def _origin(text: str) -> str:
+    if not re.fullmatch(r"\*|[a-zA-Z][\w+.-]*://[\w.:\[\]-]+/?", text):
+        raise ValueError(f"{text!r} is not an origin; write it as https://app.example.com")
+    return text.lower().rstrip("/")
+
+
+def _key(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()
+    if not re.fullmatch(r"[!-~]+", text):
+        raise ValueError("a key is made of printable ASCII characters, with no spaces")
+    return SecretStr(text)
+
+
+Hosts = Annotated[list[Annotated[str, AfterValidator(_host)]], NoDecode, BeforeValidator(_split)]
+Origins = Annotated[
+    list[Annotated[str, AfterValidator(_origin)]], NoDecode, BeforeValidator(_split)
+]
+Key = Annotated[SecretStr, AfterValidator(_key)]
+
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="ANALOGIZER_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True)
 
     host: str = "127.0.0.1"
-    port: int = 8000
-    workers: PositiveInt | None = None
+    port: int = Field(8000, ge=0, le=65535)
+    workers: int | None = Field(None, ge=1, le=256)
+    client_timeout: PositiveFloat = 30
+
+    api_key: Key | None = None
+    predict_key: Key | None = None
+    allowed_hosts: Hosts = []
+    cors_origins: Origins = []
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_requests: bool = True
 
     data_dir: Path = Path("analogizer-data")
     database_url: SecretStr | None = None

@@ -1,0 +1,3 @@
+from analogizer_service.cli import main
+
+main(prog_name="analogizer")

@@ -1,0 +1,1 @@
+"""The native HTTP API: routes translate, and decide nothing."""

@@ -1,0 +1,58 @@
+"""The Flask application: its routes, and what every request passes through."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from flask import Flask, Response, request
+
+from analogizer_service.api import health
+from analogizer_service.api.context import Services
+from analogizer_service.api.guard import Guard
+from analogizer_service.api.journal import Journal, request_id
+from analogizer_service.api.problems import handle_error
+from analogizer_service.api.routing import routes_of
+from analogizer_service.jobs.queue import Jobs
+from analogizer_service.settings import Settings
+from analogizer_service.store import open_store
+
+BLUEPRINTS = [
+    health.blueprint,
+]
+
+
+def create_app(settings: Settings) -> "App":
+    """Call it after any fork: it opens the store."""
+    store = open_store(settings)
+    return App(Services(settings, store, Jobs(store, settings)))
+
+
+class App(Flask):
+    def __init__(self, services: Services) -> None:
+        super().__init__(__name__, static_folder=None)
+        self.extensions["analogizer"] = services
+        self.url_map.merge_slashes = False
+        for blueprint in BLUEPRINTS:
+            self.register_blueprint(blueprint)
+        self.register_error_handler(Exception, handle_error)
+        self.journal = Journal(services.settings.log_requests)
+        self._guard = Guard(services.settings)
+        self._routes = routes_of(self)
+
+    def wsgi_app(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        started = time.perf_counter()
+        identifier = request_id(environ.get("HTTP_X_REQUEST_ID"))
+        environ["analogizer.request_id"] = identifier
+        environ["analogizer.notes"] = {}
+
+        def start(status: str, headers: list[tuple[str, str]]) -> Any:
+            self.journal.record(environ, int(status[:3]), time.perf_counter() - started)
+            headers += (("X-Request-ID", identifier), ("X-Content-Type-Options", "nosniff"))
+            return start_response(status, headers + self._guard.cors_headers(environ))
+
+        return super().wsgi_app(environ, start)  # type: ignore[arg-type]
+
+    def preprocess_request(self) -> Response | None:
+        environ = request.environ
+        route = environ["analogizer.route"] = self._routes.get(request.endpoint or "")
+        return self._guard.check(environ, route)

@@ -1,0 +1,67 @@
+"""Keeps a trainer running beside the web workers."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+from analogizer_service.settings import ENV_PREFIX, Settings
+
+_LONGEST_PAUSE = 30
+_STOP_SECONDS = 8
+
+log = logging.getLogger(__name__)
+
+
+class TrainerProcess:
+    def __init__(self, settings: Settings) -> None:
+        self._environment = os.environ | {f"{ENV_PREFIX}DATA_DIR": str(settings.data_dir)}
+        self._process: subprocess.Popen[bytes] | None = None
+        self._started = self._next_start = self._pause = 0.0
+
+    def keep_running(self) -> None:
+        """Start it if it is not running. One that keeps dying is started ever more slowly."""
+        now = time.monotonic()
+        if self._process is not None and self._process.poll() is not None:
+            lasted = now - self._started > _LONGEST_PAUSE
+            self._pause = 0 if lasted else self._pause
+            log.error("The trainer stopped; starting another in %g s", self._pause)
+            self._process, self._next_start = None, now + self._pause
+            self._pause = min(2 * self._pause or 0.5, _LONGEST_PAUSE)
+        if self._process is None and now >= self._next_start:
+            command = [sys.executable, "-P", "-m", "analogizer_service", "trainer"]
+            self._started = now
+            self._process = subprocess.Popen(
+                [*command, "--parent", str(os.getpid())],
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+            )
+
+    def ask_to_stop(self) -> None:
+        if self._process is not None:
+            self._process.terminate()
+
+    def wait(self) -> None:
+        if self._process is None:
+            return
+        try:
+            self._process.wait(_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+
+def stop_with_parent(parent: int) -> None:
+    """In the trainer: a server that is killed outright must not leave it behind."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(_STOP_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, name="parent-watch", daemon=True).start()
