@@ -33,6 +33,18 @@ class DiskFull(AnalogizerError):
     code = "disk_full"
 
 
+class OutOfMemory(AnalogizerError):
+    """A fit needed more memory than the trainer could give it."""
+
+    code = "out_of_memory"
+
+
+class Interrupted(AnalogizerError):
+    """A fit was given up, because its trainer died under it too many times."""
+
+    code = "interrupted"
+
+
 class Unauthorized(AnalogizerError):
     """The request has no key, or one that the server does not know."""
 

@@ -80,6 +80,10 @@ class Settings(BaseSettings):
     storage_url: str | None = None
     model_cache_bytes: PositiveInt = 2 << 30
     keep_versions: PositiveInt | None = None
+    local_copies_bytes: PositiveInt = 8 << 30
+    sweep_after_seconds: float = Field(30, ge=1, allow_inf_nan=False)
+    fits_at_once: PositiveInt = 2
+    fit_memory_bytes: PositiveInt | None = None
 
     max_body_bytes: PositiveInt = 1 << 30
     max_predict_bytes: PositiveInt = 64 << 20
