@@ -194,6 +194,11 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+@intrinsic
+def bit_count(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
 _PAIRS = Vector(types.int16, 2 * LANES)
 _WHOLES = Vector(types.int32)
 
@@ -206,6 +211,11 @@ def _reinterpret(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def as_pairs(typing: Any, vector: Any) -> Any:
     """Read each int32 lane as two int16."""
     return _PAIRS(_WHOLES), _reinterpret
+
+
+@intrinsic
+def as_wholes(typing: Any, pairs: Any) -> Any:
+    return _WHOLES(_PAIRS), _reinterpret
 
 
 def _pair_members(builder: Any, vector: Any) -> list[Any]:

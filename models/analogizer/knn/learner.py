@@ -38,6 +38,10 @@ class KNN:
         self.weights = weights
         self.voters = Voters(labels, weights, n_classes)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle leaves the search out, and builds it again."""
+        return KNN, (self.settings, self.n_classes, self.kept, self.rows, self.labels, self.weights)
+
     def build_search(self, share: Share = unshared, n_queries: float = np.inf) -> Search:
         """A search over the kept rows, worth its building for that many queries."""
         ranks = share("knn-ranks", lambda: {"ranks": tie_ranks(self.labels, self.weights)})["ranks"]

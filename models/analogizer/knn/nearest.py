@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analogizer.distances import inner_loop, loop, remoteness
+from analogizer.distances import inner_loop, loop
 from analogizer.learner import Floats, Indices
 
 
@@ -68,7 +68,7 @@ def sort(keys: Floats, found: Indices, ranks: Indices) -> None:
 
 @loop
 def pick_from_matrix(
-    matrix: Floats, columns: Indices, sign: float, ranks: Indices, keys: Floats, found: Indices
+    columns: Indices, sign: float, ranks: Indices, matrix: Floats, keys: Floats, found: Indices
 ) -> None:
     """Neighbours when row i's remoteness from query q is sign · matrix[q, columns[i]]."""
     for q in range(len(matrix)):
@@ -79,14 +79,3 @@ def pick_from_matrix(
             if key <= best_keys[0]:
                 offer(best_keys, best, key, row, ranks)
         sort(best_keys, best, ranks)
-
-
-@loop
-def measure_all(
-    code: int, p: float, rows: Floats, ranks: Indices, X: Floats, keys: Floats, found: Indices
-) -> None:
-    for q in range(len(X)):
-        clear(keys[q], found[q])
-        for row in range(len(rows)):
-            offer(keys[q], found[q], remoteness(code, p, X[q], rows[row]), row, ranks)
-        sort(keys[q], found[q], ranks)

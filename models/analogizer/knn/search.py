@@ -1,12 +1,25 @@
 """Finding the nearest rows to a batch of queries."""
 
+import math
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from analogizer.distances import METRICS, simplest
-from analogizer.knn.nearest import frozen, measure_all, pick_from_matrix
+from analogizer.knn.grid_distances import TILE
+from analogizer.knn.nearest import frozen, pick_from_matrix
+from analogizer.knn.planning import build_index, open_index
 from analogizer.knn.settings import KNNSettings
+from analogizer.knn.space import Space
 from analogizer.learner import Floats, Indices, Share, unshared
 from analogizer.monitor import Monitor
+from analogizer.parallel import free_cores, parallel_map
+
+_CYCLES_PER_NEIGHBOUR = 150
+_CYCLES_WORTH_A_THREAD = 6e5
+_CYCLES_BETWEEN_CHECKS = 5e8
+_CELLS_IN_A_BLOCK = 1 << 18
 
 
 def tie_ranks(labels: Indices, weights: Floats | None) -> Indices:
@@ -18,6 +31,11 @@ def tie_ranks(labels: Indices, weights: Floats | None) -> Indices:
 
 
 class Search:
+    """An index over `rows`, worth its building for `n_queries`.
+
+    With a precomputed metric there is none: row i is column `columns[i]` of each query.
+    """
+
     def __init__(
         self,
         rows: Floats,
@@ -27,16 +45,41 @@ class Search:
         share: Share = unshared,
         n_queries: float = np.inf,
     ) -> None:
-        self.rows, self.columns, self.ranks = frozen(rows), frozen(columns), frozen(ranks)
-        self.settings = settings
-
-    def nearest(self, X: Floats, k: int, monitor: Monitor | None = None) -> tuple[Floats, Indices]:
-        keys, found = np.empty((len(X), k)), np.empty((len(X), k), np.int64)
-        metric = METRICS[self.settings.metric]
+        rows, ranks, metric = frozen(rows), frozen(ranks), METRICS[settings.metric]
+        self._fill: Callable[[Floats, Floats, Indices], object]
         if metric.precomputed:
             sign = -1.0 if metric.similarity else 1.0
-            pick_from_matrix(frozen(X), self.columns, sign, self.ranks, keys, found)
+            self._fill = partial(pick_from_matrix, frozen(columns), sign, ranks)
+            self._cycles = 3.0 * len(columns)
         else:
-            code, p = simplest(self.settings.metric, self.settings.p)
-            measure_all(code, p, self.rows, self.ranks, frozen(X), keys, found)
+            space = Space.of(*simplest(settings.metric, settings.p), rows)
+            arrays = share("knn-index", partial(build_index, space, rows, settings.k, n_queries))
+            self._fill = open_index(space, rows, ranks, arrays).search
+            self._cycles = float(arrays["cycles"][0])
+
+    def nearest(self, X: Floats, k: int, monitor: Monitor | None = None) -> tuple[Floats, Indices]:
+        """The remoteness and position of each query's k nearest rows, nearest first."""
+        X, keys, found = frozen(X), np.empty((len(X), k)), np.empty((len(X), k), np.int64)
+        cycles = self._cycles + _CYCLES_PER_NEIGHBOUR * k
+        if monitor is None and (len(X) == 1 or len(X) * cycles < _CYCLES_WORTH_A_THREAD):
+            self._fill(X, keys, found)
+            return keys, found
+        step = _block_size(X, cycles)
+
+        def fill_block(start: int) -> None:
+            block = slice(start, start + step)
+            if monitor:
+                monitor.check()
+                monitor.report(start / len(X))
+            self._fill(X[block], keys[block], found[block])
+
+        parallel_map(fill_block, range(0, len(X), step))
         return keys, found
+
+
+def _block_size(X: Floats, cycles: float) -> int:
+    """A few blocks for each core, each long enough to reuse the cache and short enough to stop."""
+    cores = free_cores()
+    even = max(len(X) / (4 * cores), min(64, len(X) / cores), _CYCLES_WORTH_A_THREAD / 2 / cycles)
+    size = min(even, _CYCLES_BETWEEN_CHECKS / cycles, _CELLS_IN_A_BLOCK / X.shape[1])
+    return TILE * max(1, math.ceil(size / TILE))

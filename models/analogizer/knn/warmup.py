@@ -7,6 +7,7 @@ from analogizer.knn.settings import KNNSettings
 
 
 def warm_up() -> None:
-    X, y = np.eye(2), np.arange(2)
-    for metric in ("euclidean", "precomputed"):
-        fit_knn(X, y, 2, KNNSettings(k=1, metric=metric)).decide(X)
+    # These rows are enough for the trials, which run both the scan and the tree.
+    X, y = np.arange(2_500.0).reshape(-1, 1), np.zeros(2_500, np.int64)
+    fit_knn(X, y, 1, KNNSettings(metric="dot")).decide(X[:1])
+    fit_knn(X[:1], y[:1], 1, KNNSettings(k=1, metric="precomputed")).decide(X[:1])

@@ -1,0 +1,114 @@
+"""Points on a grid of 16-bit integers, where distances are quick and have no rounding error.
+
+No step but the last can move two points apart: centring, clipping to a box or ball, and keeping
+only the leading principal components with the length of the rest. The last, rounding, moves a
+coordinate by at most half a unit. So a distance on the grid, less `slack`, is a lower bound.
+"""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analogizer.distances import CHEBYSHEV, EUCLIDEAN, HAMMING, HUGE, MANHATTAN, loop, products
+from analogizer.knn.nearest import frozen
+from analogizer.learner import Arrays, Floats
+
+Pairs = NDArray[np.int32]  # each element holds two int16 coordinates
+
+_HASH = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Grid:
+    """`scale` is the number of grid units in one unit of the points."""
+
+    def __init__(self, norm: int, centre: Floats, scale: float, axes: Floats | None = None) -> None:
+        self.norm, self.centre, self.scale, self.axes = norm, frozen(centre), scale, axes
+        self.radius = _radius(norm, len(centre))
+        width = len(centre) if axes is None else len(axes) + 1
+        self.n_pairs = (width + 1) // 2
+        # The extra unit covers float64's rounding, which is under a tenth of one.
+        rounding = {EUCLIDEAN: math.sqrt(width), MANHATTAN: width, CHEBYSHEV: 1}
+        self.slack = 0.0 if norm == HAMMING else rounding[norm] + 1.0
+
+    @classmethod
+    def around(cls, sample: Floats, norm: int) -> Self:
+        """A grid with room beyond the sample, but not made coarse by a few far points."""
+        middle = len(sample) // 2
+        centre = np.partition(sample, middle, axis=0)[middle].copy()
+        with np.errstate(over="ignore", under="ignore"):
+            offsets = np.abs(sample - centre).clip(max=HUGE)
+            sizes = offsets.max(axis=1)
+            if norm == EUCLIDEAN:
+                sizes = sizes * np.linalg.norm(offsets / sizes.clip(min=1e-290)[:, None], axis=1)
+            sizes = np.sort(sizes[sizes > 0])
+            extent = min(3 * sizes[-1], 32 * sizes[len(sizes) * 9 // 10]) if len(sizes) else 1.0
+        scale = _radius(norm, len(centre)) / float(np.clip(extent, 1e-280, 1e300))
+        return cls(norm, centre, 1.0 if norm == HAMMING else scale)
+
+    def along(self, axes: Floats) -> "Grid":
+        """The same grid, keeping only these orthonormal directions and the length of the rest."""
+        return Grid(self.norm, self.centre, self.scale, np.ascontiguousarray(axes))
+
+    def arrays(self) -> Arrays:
+        axes = {} if self.axes is None else {"axes": self.axes}
+        return {"centre": self.centre, "scale": np.array([self.scale]), **axes}
+
+    @classmethod
+    def from_arrays(cls, norm: int, arrays: Arrays) -> Self:
+        return cls(norm, arrays["centre"], float(arrays["scale"][0]), arrays.get("axes"))
+
+    def coordinates(self, points: Floats) -> Floats:
+        """In grid units, not yet rounded. `points` is read-only."""
+        if self.norm == HAMMING:  # equal values get equal codes, and nothing else matters
+            bits = (points + 0.0).view(np.uint64)
+            return ((bits ^ bits >> np.uint64(32)) * _HASH >> np.uint64(50)).astype(np.float64)
+        inside = np.empty(points.shape)
+        _confine(points, self.centre, self.scale, self.radius, self.norm == EUCLIDEAN, inside)
+        if self.axes is None:
+            return inside
+        head = inside @ self.axes.T
+        rest = np.vecdot(inside, inside) - np.vecdot(head, head)
+        return np.concatenate([head, np.sqrt(np.maximum(rest, 0))[:, None]], axis=1)
+
+
+def _radius(norm: int, width: int) -> float:
+    """The largest at which coordinates and their differences fit int16, and distances int32."""
+    return 23_000 - math.sqrt(width) if norm == EUCLIDEAN else float(min(16_000, 10**9 // width))
+
+
+def principal_axes(sample: Floats, count: int) -> Floats:
+    """Orthonormal rows, close to the leading principal axes, by randomised subspace iteration."""
+    basis: Any = sample.T @ np.random.default_rng(0).normal(size=(len(sample), count))
+    basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
+    projected = sample @ basis
+    return (basis @ np.linalg.eigh(projected.T @ projected)[1]).T[::-1]
+
+
+@loop
+def _confine(
+    points: Floats, centre: Floats, scale: float, radius: float, ball: bool, inside: Floats
+) -> None:
+    for i in range(len(points)):
+        point, out = points[i], inside[i]
+        for j in range(len(out)):
+            out[j] = max(-radius, min((point[j] - centre[j]) * scale, radius))
+        length = math.sqrt(products(out, 1.0, out, 1.0)[0]) if ball else 0.0
+        if length > radius:
+            for j in range(len(out)):
+                out[j] *= radius / length
+
+
+@loop
+def round_to_pairs(coordinates: Floats, pairs: Pairs) -> None:
+    """Each row of `pairs` gets the rounded coordinates, and then their sum of squares."""
+    width = coordinates.shape[1]
+    for i in range(len(coordinates)):
+        squares = 0
+        for j in range(pairs.shape[1] - 1):
+            first = int(np.rint(coordinates[i, 2 * j]))
+            second = int(np.rint(coordinates[i, 2 * j + 1])) if 2 * j + 1 < width else 0
+            pairs[i, j] = (first & 0xFFFF) | (second << 16)
+            squares += first * first + second * second
+        pairs[i, pairs.shape[1] - 1] = squares

@@ -1,0 +1,148 @@
+"""A scan that bounds each row's distance on the grid, and measures those it cannot rule out."""
+
+import numpy as np
+
+from analogizer.distances import EUCLIDEAN, inner_loop, loop, remoteness
+from analogizer.knn.grid import Grid, Pairs, round_to_pairs
+from analogizer.knn.grid_distances import TILE, grid_distances
+from analogizer.knn.nearest import clear, frozen, offer, sort
+from analogizer.knn.space import Space, gain_for, reach
+from analogizer.learner import Arrays, Floats, Indices
+from analogizer.parallel import parallel_map
+from analogizer.simd import LANES, at_most, bit_count, load, lowest_bit, minimum, smallest, store
+
+_FARTHEST = 2**31 - 1
+_BLOCK = LANES * LANES  # rows summarised by one vector of minima
+_CHUNK_BYTES = 1 << 20  # of panels, which stay in the cache while a batch passes over them
+_CHUNK_ROWS = (1024, 8192)  # fewest and most
+_CELLS_AT_ONCE = 1 << 19
+
+
+class Scan:
+    def __init__(self, space: Space, rows: Floats, ranks: Indices, arrays: Arrays) -> None:
+        self._grid = grid = Grid.from_arrays(space.norm, arrays)
+        self._space = space
+        metric = (space.code, space.p, space.norm, space.stretch)
+        self._fixed = (*metric, grid.scale, grid.slack, rows, ranks, frozen(arrays["panels"]))
+        fitting = np.clip(_CHUNK_BYTES // (4 * grid.n_pairs), *_CHUNK_ROWS)
+        self._chunk = -(-min(int(fitting), len(rows)) // _BLOCK) * _BLOCK
+
+    @staticmethod
+    def build(space: Space, rows: Floats, grid: Grid) -> Arrays:
+        panels = np.empty((-(-len(rows) // LANES), grid.n_pairs + 1, LANES), np.int32)
+        step = max(16, _CELLS_AT_ONCE // (LANES * rows.shape[1]))
+
+        def fill(first: int) -> None:
+            part = rows[first * LANES : (first + step) * LANES]
+            pairs = np.empty((len(part) + -len(part) % LANES, grid.n_pairs + 1), np.int32)
+            round_to_pairs(grid.coordinates(space.place(part, are_queries=False)), pairs)
+            pairs[len(part) :] = pairs[len(part) - 1]
+            panels[first : first + step] = pairs.reshape(-1, LANES, pairs.shape[1]).swapaxes(1, 2)
+
+        parallel_map(fill, range(0, len(panels), step))
+        return {"panels": panels, **grid.arrays()}
+
+    def search(self, X: Floats, keys: Floats, found: Indices) -> tuple[int, int]:
+        """Fill `keys` and `found`. Returns how many panels it bounded and rows it measured."""
+        queries = np.empty((len(X), self._grid.n_pairs + 1), np.int32)
+        scratch = np.empty((TILE + 1, self._chunk), np.int32)
+        coordinates = self._grid.coordinates(self._space.place(X, are_queries=True))
+        return _search(*self._fixed, X, coordinates, keys, found, queries, scratch)
+
+
+@inner_loop
+def _summarise(bounds: Pairs, minima: Pairs) -> int:
+    """Store the least bound in each lane of each block, and return the least of all."""
+    least = load(bounds, 0)
+    for start in range(0, len(bounds), _BLOCK):
+        lows = load(bounds, start)
+        for at in range(start + LANES, min(start + _BLOCK, len(bounds)), LANES):
+            lows = minimum(lows, load(bounds, at))
+        store(minima, start // LANES, lows)
+        least = minimum(least, lows)
+    return smallest(least)
+
+
+@inner_loop
+def _cutoff(minima: Pairs, k: int, low: int, high: int) -> int:
+    """A value, from `low` to `high`, that about k of the minima do not exceed: by bisection."""
+    guess = high
+    for _ in range(12):
+        count = 0
+        for at in range(0, len(minima), LANES):
+            count += bit_count(at_most(load(minima, at), guess))
+        if count > k + 1 + k // 4:
+            high = guess
+        elif count < k and guess < high:
+            low = guess
+        else:
+            return guess
+        guess = int(np.sqrt((low + 1.0) * high))
+    return high
+
+
+@inner_loop
+def _grid_limit(norm: int, scale: float, slack: float, radius: float) -> int:
+    limit = radius * scale + slack
+    return int(min(limit * limit if norm == EUCLIDEAN else limit, _FARTHEST))
+
+
+@loop
+def _search(
+    code: int,
+    p: float,
+    norm: int,
+    stretch: float,
+    scale: float,
+    slack: float,
+    rows: Floats,
+    ranks: Indices,
+    panels: Pairs,
+    X: Floats,
+    coordinates: Floats,
+    keys: Floats,
+    found: Indices,
+    queries: Pairs,
+    scratch: Pairs,
+) -> tuple[int, int]:
+    round_to_pairs(coordinates, queries)
+    for q in range(len(X)):
+        clear(keys[q], found[q])
+    n_measured, chunk, width = 0, scratch.shape[1], X.shape[1]
+    for first in range(0, len(rows), chunk):
+        part = panels[first // LANES : (first + chunk) // LANES]
+        minima = scratch[TILE][: (len(part) + LANES - 1) // LANES * LANES]
+        for q in range(len(X)):
+            if q % TILE == 0:
+                grid_distances(norm, queries[q : q + TILE], part, scratch)
+            bounds = scratch[q % TILE][: len(part) * LANES]
+            query, best_keys, best = X[q], keys[q], found[q]
+            gain = gain_for(code, stretch, query)
+            limit = _grid_limit(norm, scale, slack, reach(code, gain, width, best_keys[0]))
+            least = _summarise(bounds, minima)
+            # The most promising rows go first, so that the limit is tight for the others.
+            done, upto = least - 1, _cutoff(minima, len(best), least, limit)
+            while done < limit:
+                for group in range(0, len(minima), LANES):
+                    lanes = at_most(load(minima, group), min(upto, limit))
+                    while lanes:
+                        start = group * LANES + lowest_bit(lanes)
+                        lanes &= lanes - 1
+                        hits = 0
+                        for i in range(min(LANES, len(part) - group)):
+                            bound = bounds[start + i * LANES]
+                            hits |= ((bound > done) & (bound <= min(upto, limit))) << i
+                        while hits:
+                            row = first + start + lowest_bit(hits) * LANES
+                            hits &= hits - 1
+                            if row >= len(rows):
+                                break
+                            n_measured += 1
+                            key = remoteness(code, p, query, rows[row])
+                            if offer(best_keys, best, key, row, ranks):
+                                radius = reach(code, gain, width, best_keys[0])
+                                limit = _grid_limit(norm, scale, slack, radius)
+                done, upto = upto, limit
+    for q in range(len(X)):
+        sort(keys[q], found[q], ranks)
+    return len(X) * len(panels), n_measured
