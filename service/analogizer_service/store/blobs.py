@@ -49,7 +49,7 @@ class Blobs:
         key = f"{uuid.uuid4().hex}.blob"
         with self._database.write() as connection:
             self.enter(connection, key)
-        with Repeating(self._grace / 4, lambda: self._renew(key)):
+        with self.kept([key]):
             try:
                 self.files.write(key, write)
                 yield key
@@ -57,6 +57,10 @@ class Blobs:
                 with suppress(*OUTAGES):
                     self._abandon(key)
                 raise
+
+    def kept(self, keys: Collection[str]) -> Repeating:
+        """Keeps the sweeper off these blobs within a `with` block, or until this process dies."""
+        return Repeating(self._grace / 4, lambda: self._renew(keys))
 
     def path(self, key: str) -> Path:
         """A local file with the blob's bytes. Open or map it at once, and never change it."""
@@ -121,9 +125,10 @@ class Blobs:
             with self._database.write() as connection:
                 connection.execute(blobs.delete().where(blobs.c.key.in_(batch)))
 
-    def _renew(self, key: str) -> None:
+    def _renew(self, keys: Collection[str]) -> None:
         with self._database.write() as connection:
-            self._touch(connection, [key])
+            for batch in _batches(keys):
+                self._touch(connection, batch)
 
     def _touch(self, connection: sa.Connection, keys: list[str]) -> None:
         connection.execute(

@@ -44,6 +44,12 @@ class Copies:
                 if self.find(name) is None:
                     file.rename(self.path(name))
 
+    def drop_derived(self) -> None:
+        """Their layout follows the release and the processor, either of which may have changed."""
+        for path in self._root.glob("*.blob~*"):
+            if path.suffix != ".partial":
+                path.unlink(missing_ok=True)
+
     def trim(self, existing: Callable[[Collection[str]], Collection[str]]) -> None:
         """Drop the files of blobs that are gone, then the least recently used over the limit."""
         files = []

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from analogizer_service.errors import NotFound
 from analogizer_service.store.background import OUTAGES
 from analogizer_service.store.database import Database
 from analogizer_service.store.refs import LIVE, no_model, no_version, parse_ref
@@ -70,7 +69,7 @@ class Directory:
         except KeyError:
             return self._resolve_afresh(ref)
 
-    def keys(self) -> set[str]:
+    def stored_keys(self) -> set[str]:
         with self._lock:
             return {target.key for model in self._targets.values() for target in model.values()}
 
@@ -102,8 +101,7 @@ class Directory:
         targets = self._targets.get(name, {})
         if f"@{selector}" in targets:
             return targets[f"@{selector}"]
-        error: NotFound = no_version(name, selector) if targets else no_model(name)
-        raise error
+        raise no_version(name, selector) if targets else no_model(name)
 
 
 def _read_targets(

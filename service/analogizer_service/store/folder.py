@@ -57,7 +57,7 @@ class Folder:
 @contextmanager
 def scratch(folder: Path) -> Iterator[Path]:
     """A path in a new `folder`, which is removed afterwards with whatever is still in it."""
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     try:
         yield folder / "file"
     finally:

@@ -1,0 +1,66 @@
+"""The catalogue's record of each job. It is the truth; the queue only hands out the ids."""
+
+from typing import TYPE_CHECKING, Any, TypedDict
+
+import sqlalchemy as sa
+
+from analogizer.errors import AnalogizerError
+from analogizer_service.store.opening import Catalogue
+from analogizer_service.store.records import Job, JobError, JobState, timestamp
+from analogizer_service.store.schema import jobs
+
+if TYPE_CHECKING:
+    from analogizer_service.store.datasets import DatasetPin
+
+UNFINISHED = ("queued", "running")
+RECORD = sa.select(*(column for column in jobs.c if column is not jobs.c.work))
+# A small fit usually takes under a second. A search fits many times, so it must be smaller still.
+SMALL_ROWS, SMALL_SEARCH_ROWS, SMALL_CELLS = 5_000, 1_000, 500_000
+
+
+class Work(TypedDict):
+    """What to fit. `spec` has only the fields that the request gave."""
+
+    spec: dict[str, Any]
+    pin: "DatasetPin"
+    label: str | None
+    promote: bool
+
+
+def is_small(work: Work) -> bool:
+    most_rows = SMALL_SEARCH_ROWS if work["spec"].get("search") else SMALL_ROWS
+    return work["pin"]["n_rows"] <= most_rows and work["pin"]["n_cells"] <= SMALL_CELLS
+
+
+def job_record(row: sa.Row[Any]) -> Job:
+    return Job(
+        id=row.id,
+        state=row.state,
+        progress=row.progress,
+        model=row.model,
+        version=row.version,
+        error=row.error,
+        created_at=timestamp(row.created_at),
+        started_at=row.started_at and timestamp(row.started_at),
+        finished_at=row.finished_at and timestamp(row.finished_at),
+    )
+
+
+def error_record(error: AnalogizerError) -> JobError:
+    return JobError(code=error.code, detail=error.detail, errors=error.errors)
+
+
+def holder(job_id: str) -> str:
+    return f"job:{job_id}"
+
+
+def finish(
+    catalogue: Catalogue, connection: sa.Connection, job_id: str, state: JobState, **fields: Any
+) -> None:
+    """End the job and let go of its data."""
+    connection.execute(
+        jobs.update()
+        .where(jobs.c.id == job_id)
+        .values(state=state, work=None, finished_at=catalogue.database.clock, **fields)
+    )
+    catalogue.blobs.hold(connection, holder(job_id), [])
