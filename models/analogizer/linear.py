@@ -1,0 +1,68 @@
+"""Predicting with weight vectors, for linear SVMs and the baselines alike."""
+
+import numpy as np
+
+from analogizer.compiled import compiled
+from analogizer.errors import InvalidTable
+from analogizer.learner import Floats
+from analogizer.parts import frozen, map_parts
+
+_LEAST_POSITIVE = float(np.nextafter(0.0, 1.0))
+
+
+def linear_values(
+    X: Floats, coef: Floats, intercepts: Floats, centre: Floats | None = None
+) -> Floats:
+    """(X − centre) @ coef.T + intercepts. Unlike with BLAS, a row's bits ignore its batch."""
+    values = np.empty((len(X), len(coef)))
+    origin = np.zeros(X.shape[1]) if centre is None else centre
+    # Vectorise along whichever is longer, the features or the machines.
+    by_machine = len(coef) > 2 * X.shape[1]
+    X, model = (
+        frozen(X),
+        (frozen(coef.T if by_machine else coef), frozen(intercepts), frozen(origin)),
+    )
+    map_parts(lambda part: _apply(X[part], *model, by_machine, values[part]), len(X), 4 * coef.size)
+    return require_finite(values)
+
+
+def two_sided(values: Floats) -> Floats:
+    """[−f, f] from the single column f. Zero goes to the second class."""
+    values = np.where(values == 0, _LEAST_POSITIVE, values)
+    return np.concatenate((-values, values), axis=1)
+
+
+def require_finite(values: Floats) -> Floats:
+    """`values`, with a row for each query, unless one of them overflowed."""
+    finite = np.isfinite(values)
+    if finite.all():
+        return values
+    row = int(np.argmin(finite.all(axis=1)))
+    raise InvalidTable(
+        f"Row {row} has values so large that its decision value overflows. Check their units.",
+        loc=["rows", row],
+    )
+
+
+@compiled(fastmath={"reassoc", "contract"})
+def _apply(
+    X: Floats, coef: Floats, intercepts: Floats, centre: Floats, by_machine: bool, out: Floats
+) -> None:
+    x = np.empty(X.shape[1])
+    for i in range(len(X)):
+        values = out[i]
+        for k in range(len(x)):
+            x[k] = X[i, k] - centre[k]
+        for m in range(len(values)):
+            values[m] = intercepts[m]
+        if by_machine:
+            for k in range(len(x)):
+                line, value = coef[k], x[k]
+                for m in range(len(values)):
+                    values[m] += value * line[m]
+        else:
+            for m in range(len(values)):
+                line, total = coef[m], 0.0
+                for k in range(len(x)):
+                    total += x[k] * line[k]
+                values[m] += total

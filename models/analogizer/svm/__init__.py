@@ -1,0 +1,1 @@
+"""Support vector machines: one solver for every formulation, and the fitted learner."""

@@ -1,0 +1,110 @@
+"""The problem that every formulation becomes, and a point on the way to its solution.
+
+    minimise    ½ βᵀ(K + diag(ridge))β − yᵀβ
+    subject to  Σβ = 0  and  lower ≤ β ≤ upper
+
+Here βᵢ = αᵢyᵢ. The residual r = y − (K + diag(ridge))β is the intercept that would put each row on
+its margin. β is optimal when no row that can rise has a larger residual than a row that can fall;
+the largest such difference is the KKT gap.
+"""
+
+import numpy as np
+
+from analogizer.compiled import compiled
+from analogizer.learner import Floats, Indices
+
+BETA, RESIDUAL, LOWER, UPPER, RIDGE, LOAD = range(6)
+
+
+class Dual:
+    """One column of `table` for each row. `load` weighs |β| in `mass`."""
+
+    def __init__(self, table: Floats) -> None:
+        self.table = table
+        self.beta, self.residual, self.lower, self.upper, self.ridge, self.load = table
+
+    @classmethod
+    def at_zero(cls, signs: Floats, bounds: Floats | float, ridge: Floats | float) -> "Dual":
+        """The problem with 0 ≤ α ≤ bounds, at α = 0."""
+        dual = cls(np.zeros((6, len(signs))))
+        dual.residual[:], dual.ridge[:] = signs, ridge
+        np.copyto(dual.upper, bounds, where=signs > 0)
+        np.negative(bounds, out=dual.lower, where=signs < 0)
+        return dual
+
+    def __len__(self) -> int:
+        return self.table.shape[1]
+
+    def take(self, chosen: Indices) -> "Dual":
+        return Dual(self.table.take(chosen, axis=1))
+
+    def survey(self) -> tuple[float, float, float]:
+        """The largest residual that can rise, the least that can fall, and the mass Σ|β|·load."""
+        return _survey(self.table)
+
+    def is_free(self) -> np.ndarray:
+        return (self.lower < self.beta) & (self.beta < self.upper)
+
+    def violations(self, top: float, bottom: float) -> Floats:
+        """The largest gap that each row is part of. Negative for a row settled at its bound."""
+        return _violations(self.table, top, bottom)
+
+    def worst(self, count: int, barred: np.ndarray) -> Indices:
+        """Up to `count` rows that are not barred, half from each end of the gap."""
+        return _worst(self.table, count, barred)
+
+
+@compiled()
+def _survey(table: Floats) -> tuple[float, float, float]:
+    top, bottom, mass = -np.inf, np.inf, 0.0
+    for i in range(table.shape[1]):
+        beta, residual = table[BETA, i], table[RESIDUAL, i]
+        top = max(top, residual if beta < table[UPPER, i] else -np.inf)
+        bottom = min(bottom, residual if beta > table[LOWER, i] else np.inf)
+        # A residual that is not finite must not pass unnoticed: it makes the mass NaN.
+        mass += abs(beta) * table[LOAD, i] + 0 * residual
+    return top, bottom, mass
+
+
+@compiled()
+def _violations(table: Floats, top: float, bottom: float) -> Floats:
+    out = np.empty(table.shape[1])
+    for i in range(len(out)):
+        beta, residual = table[BETA, i], table[RESIDUAL, i]
+        rising = residual - bottom if beta < table[UPPER, i] else -np.inf
+        falling = top - residual if beta > table[LOWER, i] else -np.inf
+        out[i] = max(rising, falling)
+    return out
+
+
+@compiled()
+def _worst(table: Floats, count: int, barred: np.ndarray) -> Indices:
+    size, half = table.shape[1], max(count // 2, 1)
+    taken, found, n_found = barred.copy(), np.empty(2 * half, np.int64), 0
+    keys, rows = np.empty(half), np.empty(half, np.int64)
+    for sign, bound in ((1.0, UPPER), (-1.0, LOWER)):
+        # A heap of the best rows so far, with the least of them on top.
+        for k in range(half):
+            keys[k], rows[k] = -np.inf, -1
+        for i in range(size):
+            key = sign * table[RESIDUAL, i]
+            if (key > keys[0]) & (table[BETA, i] != table[bound, i]) & (not taken[i]):
+                _replace_least(keys, rows, key, i)
+        for row in rows:
+            if row >= 0:
+                taken[row], found[n_found] = True, row
+                n_found += 1
+    return found[:n_found]
+
+
+@compiled()
+def _replace_least(keys: Floats, rows: Indices, key: float, row: int) -> None:
+    at = 0
+    while 2 * at + 1 < len(keys):
+        left, right = 2 * at + 1, min(2 * at + 2, len(keys) - 1)
+        child = right if keys[right] < keys[left] else left
+        if keys[child] >= key:
+            break
+        keys[at], rows[at] = keys[child], rows[child]
+        at = child
+    keys[at], rows[at] = key, row

@@ -1,0 +1,87 @@
+"""Evaluating f(x) = Σ βⱼk(x, xⱼ) + b for every machine, which all share their kernel values."""
+
+from functools import cached_property
+
+import numpy as np
+
+from analogizer.kernels import GIVEN, Kernel
+from analogizer.learner import Arrays, Floats, Indices, Share, unshared
+from analogizer.linear import linear_values, require_finite
+from analogizer.parts import frozen, map_parts
+from analogizer.svm import exact
+from analogizer.svm.estimate import Estimate
+from analogizer.svm.exact import Coefficients
+from analogizer.svm.fitted import Fitted
+
+# Up to this many multiply-adds, the exact loop is done before the quick ones have started.
+_EXACT_WORK = 100_000
+
+
+class Expansion:
+    """Machines over `rows`, the support vectors. A precomputed kernel reads columns instead."""
+
+    def __init__(
+        self, kernel: Kernel, rows: Floats, fitted: Fitted, share: Share = unshared
+    ) -> None:
+        kept, centre, coefficients = fitted.kept, fitted.centre, fitted.coefficients
+        self.kernel, self.centre = kernel, frozen(centre)
+        self.coefficients = Coefficients(*map(frozen, coefficients))
+        self._exact_kernel = kernel.by_differences()
+        given = kernel.measure == GIVEN
+        self._rows = frozen(np.empty((len(centre), 0)) if given else rows)
+        self._every = frozen(kept if given else np.arange(len(kept)))
+        self._row_cost = len(kept) * (self._rows.shape[1] + 8) + 2 * len(coefficients.values)
+        self._estimate = None
+        if kernel.is_linear:
+            self.weights = share("svm-weights", self._sum_weights)["weights"]
+        elif not given and len(kept):
+            self._estimate = Estimate(
+                kernel, self._rows, fitted.labels, self.centre, self.coefficients, share
+            )
+
+    def values(self, X: Floats) -> tuple[Floats, Floats | None]:
+        """Each machine's f(x), with the right sign, and each row's largest error: None if exact."""
+        if self._estimate is None or len(X) * self._row_cost <= _EXACT_WORK:
+            return self.exact_values(X), None
+        values, errors = self._estimate.values(frozen(X))
+        return require_finite(values), errors
+
+    def exact_values(self, X: Floats) -> Floats:
+        if self.kernel.is_linear:
+            inputs = self.kernel.inputs(X)
+            return linear_values(inputs, self.weights, self.coefficients.intercepts, self.centre)
+        X, values = frozen(X), np.empty((len(X), len(self.coefficients.intercepts)))
+        model = self._rows, self._every, self.coefficients
+
+        def evaluate(part: slice) -> None:
+            exact.evaluate(self._exact_kernel, X[part], *model, values[part])
+
+        map_parts(evaluate, len(X), 8 * self._row_cost, multiple=1)
+        return require_finite(values)
+
+    def terms(self, X: Floats, machine: int) -> tuple[Indices, Floats]:
+        """The machine's support vectors, and βⱼk(x, xⱼ) for each query and each of them."""
+        span = self.coefficients.span(machine)
+        positions = self.coefficients.rows[span]
+        X, chosen = frozen(self.kernel.inputs(X)), frozen(self._every[positions])
+        terms = np.empty((len(X), len(chosen)))
+
+        def evaluate(part: slice) -> None:
+            for i in range(part.start, part.stop):
+                terms[i] = exact.kernel_values(self._exact_kernel, X[i], self._inputs, chosen)
+
+        map_parts(evaluate, len(X), 8 * len(chosen) * (self._rows.shape[1] + 8), multiple=1)
+        with np.errstate(all="ignore"):
+            return positions, require_finite(terms * self.coefficients.values[span])
+
+    @cached_property
+    def _inputs(self) -> Floats:
+        return frozen(self.kernel.inputs(self._rows))
+
+    def _sum_weights(self) -> Arrays:
+        _, positions, values, intercepts = self.coefficients
+        weights = np.empty((len(intercepts), len(self.centre)))
+        for machine in range(len(intercepts)):
+            span = self.coefficients.span(machine)
+            weights[machine] = values[span] @ (self._inputs[positions[span]] - self.centre)
+        return {"weights": weights}

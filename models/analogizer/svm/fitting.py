@@ -1,0 +1,42 @@
+"""Fitting an SVM: every machine of one model, or of every candidate in one fold of a search."""
+
+from analogizer.learner import Floats, Indices
+from analogizer.limits import DEFAULT_LIMITS, Limits
+from analogizer.monitor import Monitor
+from analogizer.parallel import single_threaded_blas
+from analogizer.svm.fitted import Fitted, Solved
+from analogizer.svm.formulations import Formulation, Problem
+from analogizer.svm.learner import SVM
+from analogizer.svm.machines import sides_of
+from analogizer.svm.requirements import check, check_data
+from analogizer.svm.scheduling import map_problems, problem_sizes
+from analogizer.svm.search import held_out_decisions
+from analogizer.svm.settings import SVMSettings
+
+__all__ = ["check", "fit_svm", "held_out_decisions"]
+
+
+def fit_svm(
+    X: Floats,
+    y: Indices,
+    n_classes: int,
+    settings: SVMSettings,
+    weights: Floats | None = None,
+    monitor: Monitor | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> SVM:
+    """X is finite float64, every class below n_classes is in y, and weights are positive."""
+    monitor = monitor or Monitor()
+    check_data(X, n_classes, settings, limits)
+    sides = sides_of(n_classes, settings.multiclass)
+    sizes = problem_sizes(sides, y)
+    monitors = monitor.split([size**2 for size in sizes])
+    with single_threaded_blas():
+        formulation = Formulation(settings, X, monitor)
+
+        def solve(machine: int) -> Solved:
+            problem = Problem(formulation, sides[machine], y, weights, limits)
+            return problem.solve(settings, monitors[machine])
+
+        fitted = Fitted.of(map_problems(solve, sizes), y, formulation.centre)
+        return SVM(settings, n_classes, fitted, fitted.kept_rows(settings.kernel_function, X))

@@ -1,0 +1,103 @@
+"""Each loss and formulation, as a dual problem for the one solver."""
+
+import numpy as np
+
+from analogizer.kernels import GIVEN, Kernel
+from analogizer.learner import Floats, Indices
+from analogizer.limits import Limits
+from analogizer.monitor import Monitor
+from analogizer.parallel import core_count
+from analogizer.svm import points
+from analogizer.svm.fitted import Solved
+from analogizer.svm.hard_margin import solve_hard_margin
+from analogizer.svm.machines import Sides, members_of
+from analogizer.svm.points import Points
+from analogizer.svm.settings import SVMSettings
+from analogizer.svm.solver import Solution, Solver
+from analogizer.svm.space import Rows, Space
+
+# Costs beyond these are no different from them in float64, and their squares stay finite.
+_LEAST_COST, _MOST_COST = 1e-150, 1e150
+
+
+class Formulation:
+    """The training rows as the solver sees them. kernel_features is a linear SVM whose features
+    are each row's similarities to all the rows, so its w is θ."""
+
+    def __init__(
+        self, settings: SVMSettings, X: Floats, monitor: Monitor, rows: Rows | None = None
+    ) -> None:
+        kernel = settings.kernel_function
+        self.on_features = settings.formulation == "kernel_features"
+        if kernel.measure == GIVEN:
+            self.centre = np.zeros(X.shape[1])
+        else:
+            rows = rows or Rows(kernel, X)
+            # θ does not sum to 0, so it cannot be moved to another origin as αy can.
+            self.centre = rows.centre * (not (self.on_features and kernel.is_linear))
+        if self.on_features:
+            features = X if kernel.measure == GIVEN else _similarities(kernel, X, self.centre)
+            self.space = Space(Kernel.named("linear"), features, monitor.check)
+        else:
+            self.space = Space(kernel, X, monitor.check, rows)
+
+
+class Problem:
+    """One machine's rows. Solving it again with another C or loss starts from the last solution."""
+
+    def __init__(
+        self,
+        formulation: Formulation,
+        sides: Sides,
+        y: Indices,
+        weights: Floats | None,
+        limits: Limits,
+    ) -> None:
+        self._formulation, self._space = formulation, formulation.space
+        self._members, signs = members_of(sides, y)
+        # An indefinite kernel has many local optima. With the signs as LIBSVM has them, SMO takes
+        # LIBSVM's path, and so tends to find the one that scikit-learn users know.
+        self._signs = -signs
+        self._weights = 1.0 if weights is None else weights[self._members]
+        # Each core may hold a cache, and a shrunken problem's cache adds a third to its parent's.
+        cache_bytes = limits.kernel_cache_bytes * 3 // (4 * core_count())
+        self._solver = Solver(self._space, self._members, self._signs, cache_bytes)
+
+    def solve(self, settings: SVMSettings, monitor: Monitor) -> Solved:
+        solution = self._solve(settings, monitor)
+        if self._formulation.on_features:
+            return self._over_features(solution)
+        support = np.flatnonzero(solution.beta)
+        rows, values = self._members[support], -solution.beta[support]
+        slack, at_bound = solution.slack[support], solution.at_bound[support]
+        return Solved(rows, values, slack, at_bound, -solution.intercept, *solution.figures)
+
+    def _solve(self, settings: SVMSettings, monitor: Monitor) -> Solution:
+        if settings.loss == "hard_margin":
+            problem = self._solver, self._space, self._members, self._signs
+            return solve_hard_margin(*problem, settings.tol, monitor)
+        with np.errstate(over="ignore"):
+            costs = np.clip(float(settings.C) * self._weights, _LEAST_COST, _MOST_COST)
+        if settings.loss == "squared_hinge":
+            return self._solver.solve(np.inf, 0.5 / costs, settings.tol, monitor)
+        return self._solver.solve(costs, 0.0, settings.tol, monitor)
+
+    def _over_features(self, solution: Solution) -> Solved:
+        rows = self._space.rows
+        assert rows is not None
+        support = np.flatnonzero(solution.beta)
+        features = rows.some_in_float64(self._members[support]).rows[: len(support)]
+        theta = -solution.beta[support] @ features
+        slack, at_bound = np.zeros(len(theta)), np.zeros(len(theta), bool)
+        slack[self._members], at_bound[self._members] = solution.slack, solution.at_bound
+        intercept = -solution.intercept - float(theta @ rows.centre)
+        return Solved(np.arange(len(theta)), theta, slack, at_bound, intercept, *solution.figures)
+
+
+def _similarities(kernel: Kernel, X: Floats, centre: Floats) -> Floats:
+    """The kernel matrix in float64, with distances from differences."""
+    kernel = kernel.by_differences()
+    rows = Points.of(kernel, kernel.inputs(X), centre, np.float64)
+    matrix = np.empty((len(X), len(rows.rows)))
+    points.fill(kernel, rows, np.arange(len(X)), rows, matrix)
+    return np.ascontiguousarray(matrix[:, : len(X)])

@@ -1,0 +1,146 @@
+"""One fold of a search, sharing what candidates have in common.
+
+All candidates share the centred rows. Those that differ only in C form a path: it is solved from
+the smallest C up, each from the last solution and over the same kernel rows, and then all its
+machines meet the held-out rows in one pass.
+"""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from analogizer.errors import AnalogizerError, NotConverged, Stopped
+from analogizer.kernels import GIVEN
+from analogizer.learner import Floats, Indices
+from analogizer.limits import DEFAULT_LIMITS, Limits
+from analogizer.monitor import Monitor
+from analogizer.parallel import single_threaded_blas
+from analogizer.svm.expansion import Expansion
+from analogizer.svm.fitted import Fitted, Solved
+from analogizer.svm.formulations import Formulation, Problem
+from analogizer.svm.machines import decide, sides_of
+from analogizer.svm.requirements import check_data
+from analogizer.svm.scheduling import map_problems, problem_sizes
+from analogizer.svm.settings import SVMSettings
+from analogizer.svm.space import Rows
+
+Outcome = Floats | AnalogizerError
+
+
+def held_out_decisions(
+    X: Floats,
+    y: Indices,
+    n_classes: int,
+    candidates: Sequence[SVMSettings],
+    X_test: Floats,
+    weights: Floats | None = None,
+    monitor: Monitor | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    seconds_each: float | None = None,
+) -> list[Outcome]:
+    """Each candidate's decision values on X_test, or the error that ended it.
+
+    A candidate ends with NotConverged once its own machines have taken `seconds_each`.
+    """
+    monitor = monitor or Monitor()
+    fold = _Fold(X, y, n_classes, X_test, weights, limits)
+    by_path: dict[SVMSettings, list[_Candidate]] = defaultdict(list)
+    entries = [_Candidate(settings, seconds_each) for settings in candidates]
+    for entry in sorted(entries, key=lambda entry: entry.settings.C):
+        by_path[replace(entry.settings, C=1.0)].append(entry)
+    paths = list(by_path.values())
+    monitors = monitor.split([len(path) for path in paths])
+    with single_threaded_blas():
+        if n_classes == 2 and paths:
+            map_problems(lambda at: fold.follow(paths[at], monitors[at]), [len(y)] * len(paths))
+        else:
+            for path, part in zip(paths, monitors, strict=True):
+                fold.follow(path, part)
+    return [entry.decisions if entry.error is None else entry.error for entry in entries]
+
+
+@dataclass
+class _Candidate:
+    settings: SVMSettings
+    seconds: float | None
+    spent: float = 0.0
+    machines: dict[int, Solved] = field(default_factory=dict)
+    decisions: Floats = field(default_factory=lambda: np.empty(0))
+    error: AnalogizerError | None = None
+
+    def solve(self, problem: Problem, machine: int, monitor: Monitor) -> None:
+        started = time.monotonic()
+        left = None if self.seconds is None else self.seconds - self.spent
+        try:
+            self.machines[machine] = problem.solve(self.settings, monitor.split([1], left)[0])
+        except AnalogizerError as error:
+            self.fail(error, monitor)
+        self.spent += time.monotonic() - started
+        if self.error and self.seconds is not None and self.spent > self.seconds:
+            self.error = NotConverged(f"It did not converge within its {self.seconds:.3g} s.")
+
+    def fail(self, error: AnalogizerError, monitor: Monitor) -> None:
+        """Record an error of this candidate's own. The end of the whole search is raised."""
+        if isinstance(error, Stopped):
+            raise error
+        monitor.check()
+        self.error = error
+
+
+@dataclass
+class _Fold:
+    X: Floats
+    y: Indices
+    n_classes: int
+    X_test: Floats
+    weights: Floats | None
+    limits: Limits
+    _rows: dict[str, Rows] = field(default_factory=dict)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def follow(self, path: list[_Candidate], monitor: Monitor) -> None:
+        settings = path[0].settings
+        try:
+            check_data(self.X, self.n_classes, settings, self.limits)
+            formulation = Formulation(settings, self.X, monitor, self._rows_for(settings))
+            self._solve(path, formulation, monitor)
+            if solved := [entry for entry in path if entry.error is None]:
+                self._decide(solved, formulation.centre)
+        except AnalogizerError as error:
+            for entry in path:
+                entry.fail(error, monitor)
+        monitor.report(1.0)
+
+    def _rows_for(self, settings: SVMSettings) -> Rows | None:
+        kernel = settings.kernel_function
+        with self._lock:
+            if kernel.measure != GIVEN and settings.kernel not in self._rows:
+                self._rows[settings.kernel] = Rows(kernel, self.X)
+            return self._rows.get(settings.kernel)
+
+    def _solve(self, path: list[_Candidate], formulation: Formulation, monitor: Monitor) -> None:
+        sides = sides_of(self.n_classes, path[0].settings.multiclass)
+        sizes = problem_sizes(sides, self.y)
+        monitors = monitor.split([size**2 for size in sizes])
+
+        def solve(machine: int) -> None:
+            problem = Problem(formulation, sides[machine], self.y, self.weights, self.limits)
+            for entry, part in zip(path, monitors[machine].split([1] * len(path)), strict=True):
+                if entry.error is None:
+                    entry.solve(problem, machine, part)
+
+        map_problems(solve, sizes)
+
+    def _decide(self, solved: list[_Candidate], centre: Floats) -> None:
+        settings = solved[0].settings
+        machines = [each for entry in solved for _, each in sorted(entry.machines.items())]
+        fitted = Fitted.of(machines, self.y, centre)
+        kernel = settings.kernel_function
+        values, _ = Expansion(kernel, fitted.kept_rows(kernel, self.X), fitted).values(self.X_test)
+        for entry, own in zip(solved, np.hsplit(values, len(solved)), strict=True):
+            entry.decisions, _ = decide(own, self.n_classes, settings.multiclass)
+            entry.machines.clear()

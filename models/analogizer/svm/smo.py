@@ -1,0 +1,142 @@
+"""Sequential minimal optimisation, with the second-order choice of pairs of Fan, Chen and Lin."""
+
+from typing import Any
+
+import numpy as np
+
+from analogizer.compiled import compiled
+from analogizer.kernels import Kernel
+from analogizer.learner import Floats, Indices
+from analogizer.parts import frozen
+from analogizer.svm.dual import BETA, LOWER, RESIDUAL, RIDGE, UPPER, Dual
+from analogizer.svm.gram import ComputedGram, RowCache
+from analogizer.svm.lanes import best_lane, if_greater, lane_count, load, spread, store
+from analogizer.svm.tiles import Array, add_rows, fill
+
+_BATCH = 32
+_FLAT = 1e-12  # the least curvature, relative to the diagonal
+_NO_KERNEL = Kernel.named("precomputed")
+
+
+def take_steps(cache: RowCache, dual: Dual, tol: float, max_steps: int, level: float) -> int:
+    """Step until the gap is within `tol` or a new row is needed, and say how many steps that took.
+
+    `level` is roughly the intercept. Rows that are cheap are computed as they are first used. The
+    others are fetched here in batches, with the rows likeliest to be needed next.
+    """
+    gram = cache.gram
+    source: tuple[Any, ...]
+    if isinstance(gram, ComputedGram) and gram.points.is_narrow(gram.kernel):
+        source = gram.kernel, gram.points.rows, gram.points.norms, gram.points.panels
+    else:
+        source = _NO_KERNEL, *(frozen(np.empty((0,) * n, gram.dtype)) for n in (2, 1, 3))
+    steps, cache.used, wanted = _take_steps(
+        dual.table, gram.diagonal, cache.table, cache.slots, cache.used, *source,
+        tol, max_steps, level,
+    )  # fmt: skip
+    if wanted >= 0 and cache.room:
+        barred = cache.slots >= 0
+        barred[wanted] = True
+        count = max(_BATCH, min(cache.used // 4, 4 * _BATCH))
+        cache.fetch(np.append(wanted, dual.worst(count, barred))[: cache.room])
+    return steps
+
+
+@compiled()
+def _take_steps(
+    dual: Floats, diagonal: Floats, table: Array, slots: Indices, used: int,
+    kernel: Kernel, rows: Array, norms: Array, panels: Array,
+    tol: float, max_steps: int, level: float,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Returns the steps taken, the slots now used, and the row it stopped for, or −1."""
+    size, columns = dual.shape[1], table.shape[1]
+    beta, lower, upper, ridge = dual[BETA], dual[LOWER], dual[UPPER], dual[RIDGE]
+    # Pairs are chosen on a copy of the residuals in the table's dtype. Measured from `level`,
+    # those that matter are small, and so keep their precision.
+    work, start, flat = np.empty((4, columns), table.dtype), np.empty(size), 0.0
+    residual, no_rise, no_fall, curve = work[0], work[1], work[2], work[3]
+    for i in range(columns):
+        residual[i], no_rise[i], no_fall[i], curve[i] = 0, np.inf, np.inf, 1
+    for i in range(size):
+        start[i], residual[i], curve[i] = beta[i], dual[RESIDUAL, i] - level, diagonal[i] + ridge[i]
+        no_rise[i] = 0 if beta[i] < upper[i] else np.inf
+        no_fall[i] = 0 if beta[i] > lower[i] else np.inf
+        flat = max(flat, _FLAT * abs(diagonal[i]))
+
+    steps, wanted, request = 0, -1, np.empty(1, np.int64)
+    top, i = _move_and_pick(work, work, 3, 3, 0.0)
+    j = -1
+    while steps < max_steps:
+        needed = i if j < 0 else j
+        if slots[needed] < 0:
+            if len(rows) == 0 or used == len(table):
+                wanted = needed
+                break
+            request[0], slots[needed] = needed, used
+            fill(kernel, rows, norms, request, panels, norms, table[used : used + 1])
+            used += 1
+        if j < 0:
+            gap, j = _pick_partner(work, table, slots[i], top, curve[i], flat)
+            if not gap > tol:
+                break
+            continue
+        a, b = slots[i], slots[j]
+        bend = (np.float64(table[a, i]) - table[a, j]) + (np.float64(table[b, j]) - table[b, i])
+        rise, fall = upper[i] - beta[i], beta[j] - lower[j]
+        step = min((top - residual[j]) / max(bend + ridge[i] + ridge[j], flat), rise, fall)
+        beta[i] = upper[i] if step == rise else min(beta[i] + step, upper[i])
+        beta[j] = lower[j] if step == fall else max(beta[j] - step, lower[j])
+        residual[i] -= step * ridge[i]
+        residual[j] += step * ridge[j]
+        for k in (i, j):
+            no_rise[k] = 0 if beta[k] < upper[k] else np.inf
+            no_fall[k] = 0 if beta[k] > lower[k] else np.inf
+        top, i = _move_and_pick(work, table, a, b, step)
+        steps, j = steps + 1, -1
+        if i >= size:
+            break
+
+    lines, count, change = np.empty(size, np.int64), 0, np.zeros(columns)
+    for i in range(size):
+        moved = beta[i] - start[i]
+        if moved != 0:
+            lines[count], start[count], change[i] = slots[i], moved, moved * ridge[i]
+            count += 1
+    add_rows(table, lines[:count], start, change)
+    for i in range(size):
+        dual[RESIDUAL, i] -= change[i]
+    return steps, used, wanted
+
+
+@compiled()
+def _move_and_pick(work: Array, table: Array, a: int, b: int, step: float) -> Any:
+    """Take step·(table[a] − table[b]) off the residuals, and find the largest that can rise."""
+    columns = work.shape[1]
+    best, best_at, here = spread(work, -np.inf), spread(work, 0.0), spread(work, 0.0)
+    for k in range(0, columns, lane_count(work)):
+        shift = load(table, a * columns + k) - load(table, b * columns + k)
+        residual = load(work, k) - shift * step
+        store(residual, work, k)
+        value = residual - load(work, columns + k)
+        best_at = if_greater(best, value, best_at, here)
+        best = if_greater(best, value, best, value)
+        here = here + lane_count(work)
+    return best_lane(best, best_at)
+
+
+@compiled()
+def _pick_partner(work: Array, table: Array, a: int, top: float, curve: float, flat: float) -> Any:
+    """The gap, and the row that can fall whose step with row table[a] gains most."""
+    columns = work.shape[1]
+    gap = best = best_at = here = spread(work, 0.0)
+    for k in range(0, columns, lane_count(work)):
+        slope = top - (load(work, k) + load(work, 2 * columns + k))
+        slope = if_greater(slope, 0.0, slope, 0.0)
+        bend = load(work, 3 * columns + k) + curve - load(table, a * columns + k) * 2.0
+        gain = slope * slope / if_greater(bend, flat, bend, flat)
+        gap = if_greater(slope, gap, slope, gap)
+        best_at = if_greater(gain, best, here, best_at)
+        best = if_greater(gain, best, gain, best)
+        here = here + lane_count(work)
+    gain, j = best_lane(best, best_at)
+    return best_lane(gap, here)[0] if gain > 0 else 0.0, j

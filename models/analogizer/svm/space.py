@@ -1,0 +1,86 @@
+"""The training rows under one kernel, at each precision that a fit may need."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from analogizer.errors import InvalidInput
+from analogizer.kernels import EXPANDED, GIVEN, Kernel
+from analogizer.learner import Floats, Indices
+from analogizer.svm.gram import ComputedGram, GivenGram, Gram
+from analogizer.svm.points import Points
+from analogizer.svm.rounding import Precision, fits_float32
+
+# Kernel values and their squares must stay finite when summed.
+_LARGEST_VALUE = 1e140
+
+
+class Rows:
+    """The rows in float32 and float64, each made once and shared by kernels that centre alike."""
+
+    def __init__(self, kernel: Kernel, X: Floats) -> None:
+        self._kernel, self._X = kernel, kernel.inputs(X)
+        self.centre = kernel.centre(self._X)
+        self._points: dict[Any, Points] = {}
+        self._lock = threading.Lock()
+
+    def points(self, dtype: Any) -> Points:
+        with self._lock:
+            if dtype not in self._points:
+                self._points[dtype] = Points.of(self._kernel, self._X, self.centre, dtype)
+            return self._points[dtype]
+
+    def some_in_float64(self, chosen: Indices) -> Points:
+        return Points.of(self._kernel, self._X, self.centre, np.float64, chosen)
+
+
+class Space:
+    """Gives the kernel matrix of any of the rows. `precisions` lists those to try, quickest first.
+
+    Rounding moves k(xᵢ, xⱼ) by about exposure[i] · load[j] units in the last place.
+    """
+
+    def __init__(
+        self, kernel: Kernel, X: Floats, check: Callable[[], None], rows: Rows | None = None
+    ) -> None:
+        self.kernel, self._X, self._check = kernel, X, check
+        self.precisions = [Precision.DOUBLE]
+        if kernel.measure == GIVEN:
+            self.rows = None
+            self.exposure = self.load = np.sqrt(np.maximum(X.max(axis=1), -X.min(axis=1)))
+        else:
+            self.rows = rows or Rows(kernel, X)
+            self._choose_precisions(self.rows)
+        if not float(self.exposure.max()) * float(self.load.max()) < _LARGEST_VALUE:
+            raise InvalidInput(
+                "The kernel's values are too large to compute with. "
+                "Scale the features, or lower gamma or degree."
+            )
+
+    def _choose_precisions(self, rows: Rows) -> None:
+        with np.errstate(all="ignore"):
+            norms = rows.points(np.float32).norms[: len(self._X)].astype(np.float64)
+            if fits_float32(self.kernel, norms):
+                self.precisions.insert(0, Precision.SINGLE)
+            else:
+                norms = rows.points(np.float64).norms[: len(self._X)]
+            self.exposure, self.load = self.kernel.exposure(norms), self.kernel.load(norms)
+        if self.kernel.measure == EXPANDED:
+            self.precisions.append(Precision.DIFFERENCES)
+
+    def squared_radius(self, members: Indices) -> float:
+        """The largest k(x, x), with x measured from the centre."""
+        return float(np.abs(self.gram(members, self.precisions[0]).diagonal).max())
+
+    def gram(self, members: Indices, precision: Precision) -> Gram:
+        if self.rows is None:
+            return GivenGram(self._X, members)
+        if precision is not Precision.SINGLE:
+            points = self.rows.some_in_float64(members)
+        elif len(members) == len(self._X):
+            points = self.rows.points(np.float32)
+        else:
+            points = self.rows.points(np.float32).take(members)
+        return ComputedGram(precision.applied_to(self.kernel), points, self._check)
