@@ -50,6 +50,10 @@ class ModelCache:
         target = self._directory.resolve(ref)
         return self._cached(target.key) or self._load_once(target)
 
+    def versions(self, name: str) -> list[int]:
+        """The model's stored versions, ascending, loaded or not. Empty for an unknown name."""
+        return self._directory.versions(name)
+
     def poll(self) -> None:
         """Learn of other machines' changes, and let go of the versions that were deleted."""
         generation = self._directory.refresh()

@@ -59,15 +59,16 @@ class Directory:
         self._targets: dict[str, dict[str, Target]] = {}
 
     def resolve(self, ref: str) -> Target:
-        if (ringing := self._bell.read()) != self._heard:
-            with suppress(*OUTAGES):
-                self.refresh()
-            self._heard = ringing
+        self._answer_bell()
         name, at, selector = ref.partition("@")
         try:
             return self._targets[name][at + selector]
         except KeyError:
             return self._resolve_afresh(ref)
+
+    def versions(self, name: str) -> list[int]:
+        self._answer_bell()
+        return sorted({target.version for target in self._targets.get(name, {}).values()})
 
     def stored_keys(self) -> set[str]:
         with self._lock:
@@ -91,6 +92,12 @@ class Directory:
                     self._targets[name] = fresh.get(name, {})
                 self._generation = newest
         return newest
+
+    def _answer_bell(self) -> None:
+        if (ringing := self._bell.read()) != self._heard:
+            with suppress(*OUTAGES):
+                self.refresh()
+            self._heard = ringing
 
     def _resolve_afresh(self, ref: str) -> Target:
         """Another machine may have made it a moment ago, so ask before saying no."""
