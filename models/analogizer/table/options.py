@@ -1,0 +1,50 @@
+"""What a user may say about a table."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+
+def _split(value: Any) -> Any:
+    return [part for part in value.split(",") if part] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_split)]
+
+
+class Options(BaseModel):
+    """How to read a table. In a query, a list is written with commas: `ignore=a,b`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    label: str | None = Field(None, description="The column of labels.")
+    weight: str | None = Field(None, description="The column of row weights.")
+    id: str | None = Field(None, description="The column of row ids.")
+    ignore: Names = Field([], description="Columns to leave out.")
+    keep: Names = Field([], description="Columns to use although they would be left out.")
+    categorical: Names = Field([], description="Columns whose numeric codes are categories.")
+    numeric: Names = Field([], description="Columns of numbers, in which any text is missing.")
+    missing: Names | None = Field(
+        None, description="The texts that mean a missing value, in place of NA, ? and the like."
+    )
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    dates: Literal["dmy", "mdy"] | None = Field(
+        None, description="Whether the day or the month comes first in a date."
+    )
+    header: bool | None = Field(None, description="Whether the first row names the columns.")
+    delimiter: Literal[",", ";", "|", "comma", "semicolon", "tab", "pipe", "space"] | None = Field(
+        None, description="What separates the cells of a text file."
+    )
+    skip: int | None = Field(
+        None, ge=0, le=10_000, description="The number of lines above the table."
+    )
+    ragged: Literal["pad", "skip"] | None = Field(
+        None, description="Fill short rows with missing values, or leave out uneven rows."
+    )
+    sheet: str | None = Field(None, description="The worksheet of an xlsx file.")
+    features: int | None = Field(
+        None, ge=1, description="The number of features of a LIBSVM file, if it omits the last."
+    )
+
+
+NO_OPTIONS = Options()
