@@ -7,16 +7,22 @@ import math
 import sys
 from dataclasses import dataclass
 
-from analogizer.compiled import compiled
 from analogizer.learner import Floats
-from analogizer.simd import LANES, apart, largest, load_padded, maximum, splat, total, unequal
+from analogizer.simd.loops import inlined, inner_loop
+from analogizer.simd.power import power
+from analogizer.simd.vectors import (
+    LANES,
+    apart,
+    largest,
+    load_padded,
+    maximum,
+    splat,
+    total,
+    unequal,
+)
 
 EUCLIDEAN, MANHATTAN, CHEBYSHEV, MINKOWSKI, HAMMING, COSINE, DOT, PRECOMPUTED = range(8)
 HUGE = sys.float_info.max
-
-# Loops that allocate nothing skip reference counting, which threads would contend for.
-loop = compiled(_nrt=False, no_cfunc_wrapper=True)
-inner_loop = compiled(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
 
 @dataclass(frozen=True)
@@ -46,8 +52,8 @@ def simplest(metric: str, p: float | None) -> tuple[int, float]:
     """The code and power to measure with. Three Minkowski distances have quicker names."""
     if metric != "minkowski":
         return METRICS[metric].code, 2.0
-    power = 2.0 if p is None else float(p)
-    return {1.0: MANHATTAN, 2.0: EUCLIDEAN, math.inf: CHEBYSHEV}.get(power, MINKOWSKI), power
+    p = 2.0 if p is None else float(p)
+    return {1.0: MANHATTAN, 2.0: EUCLIDEAN, math.inf: CHEBYSHEV}.get(p, MINKOWSKI), p
 
 
 @inner_loop
@@ -70,7 +76,7 @@ def magnitude(row: Floats) -> float:
     return largest(top)
 
 
-@inner_loop
+@inlined
 def _sum_of_differences(code: int, a: Floats, b: Floats, unit: float) -> float:
     """The sum of squared, absolute or non-zero differences, or for Chebyshev the largest."""
     sums = splat(0.0)
@@ -88,7 +94,7 @@ def _sum_of_differences(code: int, a: Floats, b: Floats, unit: float) -> float:
     return largest(sums) if code == CHEBYSHEV else total(sums)
 
 
-@inner_loop
+@inlined
 def _euclidean(a: Floats, b: Floats) -> float:
     squares = _sum_of_differences(EUCLIDEAN, a, b, 1.0)
     if _is_safe(squares):
@@ -101,28 +107,23 @@ def _euclidean(a: Floats, b: Floats) -> float:
 
 
 @inner_loop
+def _sum_of_powers(p: float, a: Floats, b: Floats, divisor: float) -> float:
+    sums = splat(0.0)
+    for j in range(0, len(a), LANES):
+        differences = apart(load_padded(a, j), load_padded(b, j))
+        sums += power(differences if divisor == 1 else differences / splat(divisor), p)
+    return total(sums)
+
+
+@inner_loop
 def _minkowski(p: float, a: Floats, b: Floats) -> float:
-    powers = 0.0
-    if p <= 16 and p == int(p):
-        sums = splat(0.0)
-        for j in range(0, len(a), LANES):
-            term = difference = apart(load_padded(a, j), load_padded(b, j))
-            for _ in range(1, int(p)):
-                term *= difference
-            sums += term
-        powers = total(sums)
-    else:
-        for j in range(len(a)):
-            powers += abs(a[j] - b[j]) ** p
+    powers = _sum_of_powers(p, a, b, 1.0)
     if _is_safe(powers):
         return powers ** (1 / p)
     widest = _sum_of_differences(CHEBYSHEV, a, b, 1.0)
     if widest == 0 or widest > HUGE:
         return widest
-    powers = 0.0
-    for j in range(len(a)):
-        powers += (abs(a[j] - b[j]) / widest) ** p
-    return widest * powers ** (1 / p)
+    return widest * _sum_of_powers(p, a, b, widest) ** (1 / p)
 
 
 @inner_loop

@@ -1,17 +1,13 @@
 """Dropping the rows that lie inside their own class, after Hart's condensed nearest neighbour."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from analogizer.distances import METRICS
+from analogizer.knn.duplicates import fingerprints
 from analogizer.knn.search import Search, tie_ranks
 from analogizer.knn.settings import KNNSettings
 from analogizer.learner import Floats, Indices
 from analogizer.monitor import Monitor
-
-_CELLS_AT_ONCE = 1 << 16
 
 
 def condense(
@@ -24,7 +20,7 @@ def condense(
     drawn from their contents, so the order in which they came does not matter.
     """
     precomputed = METRICS[settings.metric].precomputed
-    turns = np.argsort(_fingerprints(X, y if precomputed else np.arange(X.shape[1])), kind="stable")
+    turns = np.argsort(fingerprints(X, y if precomputed else np.arange(X.shape[1])), kind="stable")
     ranks = np.empty(len(X), np.int64)
     ranks[turns] = tie_ranks(y[turns], None if weights is None else weights[turns])
 
@@ -52,17 +48,3 @@ def condense(
 
 def _first_of_each(groups: Indices, rows: Indices) -> Indices:
     return rows[np.unique(groups[rows], return_index=True)[1]]
-
-
-def _fingerprints(X: Floats, column_kinds: Indices) -> NDArray[np.uint64]:
-    """A hash of each row, to which columns of the same kind contribute alike."""
-    salts = _scrambled(column_kinds.astype(np.uint64) + np.uint64(1))
-    step = max(1, _CELLS_AT_ONCE // X.shape[1])
-    parts = (X[at : at + step] + 0.0 for at in range(0, len(X), step))  # -0.0 becomes 0.0
-    return np.concatenate([_scrambled(part.view(np.uint64) ^ salts).sum(axis=1) for part in parts])
-
-
-def _scrambled(bits: NDArray[Any]) -> NDArray[np.uint64]:
-    for _ in range(2):
-        bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    return bits ^ (bits >> np.uint64(32))

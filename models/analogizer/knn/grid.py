@@ -11,13 +11,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from analogizer.distances import CHEBYSHEV, EUCLIDEAN, HAMMING, HUGE, MANHATTAN, loop, products
+from analogizer.distances import CHEBYSHEV, EUCLIDEAN, HAMMING, HUGE, MANHATTAN, products
+from analogizer.knn.duplicates import scrambled
 from analogizer.knn.nearest import frozen
 from analogizer.learner import Arrays, Floats
+from analogizer.simd.loops import loop
 
 Pairs = NDArray[np.int32]  # each element holds two int16 coordinates
-
-_HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Grid:
@@ -62,8 +62,7 @@ class Grid:
     def coordinates(self, points: Floats) -> Floats:
         """In grid units, not yet rounded. `points` is read-only."""
         if self.norm == HAMMING:  # equal values get equal codes, and nothing else matters
-            bits = (points + 0.0).view(np.uint64)
-            return ((bits ^ bits >> np.uint64(32)) * _HASH >> np.uint64(50)).astype(np.float64)
+            return (scrambled(points) >> 50).astype(np.float64)
         inside = np.empty(points.shape)
         _confine(points, self.centre, self.scale, self.radius, self.norm == EUCLIDEAN, inside)
         if self.axes is None:
@@ -102,13 +101,13 @@ def _confine(
 
 @loop
 def round_to_pairs(coordinates: Floats, pairs: Pairs) -> None:
-    """Each row of `pairs` gets the rounded coordinates, and then their sum of squares."""
+    """Each row of `pairs` gets half the sum of squares, and then the rounded coordinates."""
     width = coordinates.shape[1]
     for i in range(len(coordinates)):
         squares = 0
         for j in range(pairs.shape[1] - 1):
             first = int(np.rint(coordinates[i, 2 * j]))
             second = int(np.rint(coordinates[i, 2 * j + 1])) if 2 * j + 1 < width else 0
-            pairs[i, j] = (first & 0xFFFF) | (second << 16)
+            pairs[i, j + 1] = (first & 0xFFFF) | (second << 16)
             squares += first * first + second * second
-        pairs[i, pairs.shape[1] - 1] = squares
+        pairs[i, 0] = squares // 2

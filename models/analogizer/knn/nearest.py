@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analogizer.distances import inner_loop, loop
 from analogizer.learner import Floats, Indices
+from analogizer.simd.loops import inlined, loop
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -19,12 +19,12 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-@inner_loop
+@inlined
 def _is_farther(key: float, row: int, other_key: float, other_row: int, ranks: Indices) -> bool:
     return key > other_key or (key == other_key and ranks[row] > ranks[other_row])
 
 
-@inner_loop
+@inlined
 def _replace_root(
     keys: Floats, found: Indices, size: int, key: float, row: int, ranks: Indices
 ) -> None:
@@ -42,13 +42,13 @@ def _replace_root(
     keys[hole], found[hole] = key, row
 
 
-@inner_loop
+@inlined
 def clear(keys: Floats, found: Indices) -> None:
     for slot in range(len(keys)):
         keys[slot], found[slot] = np.inf, 0
 
 
-@inner_loop
+@inlined
 def offer(keys: Floats, found: Indices, key: float, row: int, ranks: Indices) -> bool:
     """Keep the row if it is nearer than the farthest held, and say whether it was."""
     if not _is_farther(keys[0], found[0], key, row, ranks):
@@ -57,7 +57,7 @@ def offer(keys: Floats, found: Indices, key: float, row: int, ranks: Indices) ->
     return True
 
 
-@inner_loop
+@inlined
 def sort(keys: Floats, found: Indices, ranks: Indices) -> None:
     """Turn the heap into a list, nearest first."""
     for last in range(len(keys) - 1, 0, -1):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from analogizer.distances import EUCLIDEAN, HAMMING, MINKOWSKI
+from analogizer.knn.duplicates import Index, WithCopies, share_of_copies
 from analogizer.knn.grid import Grid, principal_axes
 from analogizer.knn.nearest import frozen
 from analogizer.knn.scan import Scan
@@ -16,24 +17,38 @@ from analogizer.knn.space import Space
 from analogizer.knn.tree import Tree
 from analogizer.learner import Arrays, Floats, Indices
 from analogizer.parallel import single_threaded_blas
-from analogizer.simd import LANES
+from analogizer.simd.vectors import LANES
 
 _QUERIES_TO_REPAY_TRIALS = 2_000
 _CYCLES_NOT_WORTH_SAVING = 600
 _GRID_SAMPLE_CELLS = 1 << 18
 _TRIAL_CELLS = 1 << 22
 _TRIAL_ROWS = 2_048
+_COPIES_WORTH_MERGING = 0.5
 _PROBES = 32
 _AXIS_COUNTS = (7, 15, 31, 63, 127, 255)
 
 
-def open_index(space: Space, rows: Floats, ranks: Indices, arrays: Arrays) -> Tree | Scan:
+def open_index(space: Space, rows: Floats, ranks: Indices, arrays: Arrays) -> Index:
+    if "copies" not in arrays:
+        return _open(space, rows, ranks, arrays)
+    distinct = _open(space, frozen(arrays["rows"]), frozen(arrays["ranks"]), arrays)
+    return WithCopies(distinct, ranks, arrays)
+
+
+def _open(space: Space, rows: Floats, ranks: Indices, arrays: Arrays) -> Tree | Scan:
     return (Tree if "leaves" in arrays else Scan)(space, rows, ranks, arrays)
 
 
-def build_index(space: Space, rows: Floats, k: int, n_queries: float) -> Arrays:
+def build_index(space: Space, rows: Floats, ranks: Indices, k: int, n_queries: float) -> Arrays:
     """The arrays of the quickest index, and under "cycles" what a query is expected to cost."""
-    sample = _sample(rows, min(_TRIAL_ROWS, max(64, _GRID_SAMPLE_CELLS // rows.shape[1])))
+    sample_size = min(_TRIAL_ROWS, max(64, _GRID_SAMPLE_CELLS // rows.shape[1]))
+    sample, copies = _sample(rows, sample_size), {}
+    # A sample shows copies less often than the whole does, in proportion to its size.
+    if share_of_copies(sample) * len(rows) / len(sample) > _COPIES_WORTH_MERGING:
+        copies = WithCopies.build(rows, ranks)
+        rows = frozen(copies["rows"])
+        sample = _sample(rows, sample_size)
     grid = Grid.around(space.place(sample, are_queries=False), space.norm)
     plan: Grid | None = grid
     cycles = _scan_cycles(grid, len(rows))
@@ -42,7 +57,7 @@ def build_index(space: Space, rows: Floats, k: int, n_queries: float) -> Arrays:
             cycles, plan = min(_trials(space, rows, k, grid), key=lambda trial: trial[0])
     else:
         cycles += k * _measuring_cycles(space, rows.shape[1])
-    return {**_build(space, rows, plan), "cycles": np.array([cycles])}
+    return {**copies, **_build(space, rows, plan), "cycles": np.array([cycles])}
 
 
 def _build(space: Space, rows: Floats, plan: Grid | None) -> Arrays:
@@ -73,13 +88,13 @@ def _trials(space: Space, rows: Floats, k: int, grid: Grid) -> Iterator[tuple[fl
         return count * (n / len(sample)) ** min(power, 1)
 
     def trial(plan: Grid | None) -> float:
-        index = open_index(space, sample, ranks, _build(space, sample, plan))
+        index = _open(space, sample, ranks, _build(space, sample, plan))
         keys, found = np.empty((len(probes), k)), np.empty((len(probes), k), np.int64)
         n_panels, n_measured = index.search(probes, keys, found)
         cycles = on_all_rows(n_measured, k, len(sample)) * _measuring_cycles(space, width)
         if plan is not None:
             return cycles + _scan_cycles(plan, n)
-        return cycles + on_all_rows(n_panels, 4, len(sample) / LANES) * (70 + 7 * width)
+        return cycles + on_all_rows(n_panels, 4, len(sample) / LANES) * (80 + 8 * width)
 
     yield trial(grid), grid
     if space.norm != HAMMING:
@@ -95,8 +110,8 @@ def _trials(space: Space, rows: Floats, k: int, grid: Grid) -> Iterator[tuple[fl
 
 def _scan_cycles(grid: Grid, n_rows: int) -> float:
     projecting = 0 if grid.axes is None else 2_000 + grid.axes.size / 6
-    return n_rows * (0.25 + grid.n_pairs / (16 if grid.norm == EUCLIDEAN else 7)) + projecting
+    return n_rows * (0.35 + grid.n_pairs / (11 if grid.norm == EUCLIDEAN else 7)) + projecting
 
 
 def _measuring_cycles(space: Space, width: int) -> float:
-    return 120 + width * (40 if space.code == MINKOWSKI and space.p % 1 else 1.5)
+    return 200 + width * (10 if space.code == MINKOWSKI and space.p % 1 else 2.5)

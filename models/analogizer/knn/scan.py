@@ -2,14 +2,24 @@
 
 import numpy as np
 
-from analogizer.distances import EUCLIDEAN, inner_loop, loop, remoteness
+from analogizer.distances import EUCLIDEAN, remoteness
 from analogizer.knn.grid import Grid, Pairs, round_to_pairs
 from analogizer.knn.grid_distances import TILE, grid_distances
 from analogizer.knn.nearest import clear, frozen, offer, sort
 from analogizer.knn.space import Space, gain_for, reach
 from analogizer.learner import Arrays, Floats, Indices
 from analogizer.parallel import parallel_map
-from analogizer.simd import LANES, at_most, bit_count, load, lowest_bit, minimum, smallest, store
+from analogizer.simd.loops import inner_loop, loop
+from analogizer.simd.vectors import (
+    LANES,
+    at_most,
+    bit_count,
+    load,
+    lowest_bit,
+    minimum,
+    smallest,
+    store,
+)
 
 _FARTHEST = 2**31 - 1
 _BLOCK = LANES * LANES  # rows summarised by one vector of minima
@@ -29,7 +39,7 @@ class Scan:
 
     @staticmethod
     def build(space: Space, rows: Floats, grid: Grid) -> Arrays:
-        panels = np.empty((-(-len(rows) // LANES), grid.n_pairs + 1, LANES), np.int32)
+        panels = _on_cache_lines(-(-len(rows) // LANES), grid.n_pairs + 1)
         step = max(16, _CELLS_AT_ONCE // (LANES * rows.shape[1]))
 
         def fill(first: int) -> None:
@@ -48,6 +58,13 @@ class Scan:
         scratch = np.empty((TILE + 1, self._chunk), np.int32)
         coordinates = self._grid.coordinates(self._space.place(X, are_queries=True))
         return _search(*self._fixed, X, coordinates, keys, found, queries, scratch)
+
+
+def _on_cache_lines(n_panels: int, depth: int) -> Pairs:
+    """Empty panels, each of whose vectors fills one 64-byte line."""
+    spare = np.empty((n_panels * depth + 1) * LANES, np.int32)
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start - LANES].reshape(n_panels, depth, LANES)
 
 
 @inner_loop
@@ -77,14 +94,14 @@ def _cutoff(minima: Pairs, k: int, low: int, high: int) -> int:
             low = guess
         else:
             return guess
-        guess = int(np.sqrt((low + 1.0) * high))
+        guess = int(np.sqrt((low + 2.0) * (high + 2.0))) - 2  # bounds start at -1
     return high
 
 
 @inner_loop
 def _grid_limit(norm: int, scale: float, slack: float, radius: float) -> int:
     limit = radius * scale + slack
-    return int(min(limit * limit if norm == EUCLIDEAN else limit, _FARTHEST))
+    return int(min(limit * limit / 2 if norm == EUCLIDEAN else limit, _FARTHEST))
 
 
 @loop

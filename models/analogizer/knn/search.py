@@ -53,7 +53,9 @@ class Search:
             self._cycles = 3.0 * len(columns)
         else:
             space = Space.of(*simplest(settings.metric, settings.p), rows)
-            arrays = share("knn-index", partial(build_index, space, rows, settings.k, n_queries))
+            arrays = share(
+                "knn-index", partial(build_index, space, rows, ranks, settings.k, n_queries)
+            )
             self._fill = open_index(space, rows, ranks, arrays).search
             self._cycles = float(arrays["cycles"][0])
 

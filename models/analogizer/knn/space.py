@@ -18,14 +18,13 @@ from analogizer.distances import (
     HAMMING,
     MANHATTAN,
     MINKOWSKI,
-    inner_loop,
-    loop,
     magnitude,
     products,
     unit_for,
 )
 from analogizer.knn.nearest import frozen
 from analogizer.learner import Floats
+from analogizer.simd.loops import inner_loop, loop
 
 
 @dataclass(frozen=True)

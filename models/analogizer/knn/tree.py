@@ -6,11 +6,22 @@ the items are points; above, item i is the box round panel i of the level below.
 
 import numpy as np
 
-from analogizer.distances import EUCLIDEAN, MANHATTAN, inner_loop, loop, remoteness
+from analogizer.distances import EUCLIDEAN, MANHATTAN, remoteness
 from analogizer.knn.nearest import clear, frozen, offer, sort
 from analogizer.knn.space import Space, gain_for, reach
 from analogizer.learner import Arrays, Floats, Indices
-from analogizer.simd import LANES, apart, at_most, load, lowest_bit, maximum, smallest, splat, store
+from analogizer.simd.loops import inlined, inner_loop, loop
+from analogizer.simd.vectors import (
+    LANES,
+    apart,
+    at_most,
+    load,
+    lowest_bit,
+    maximum,
+    smallest,
+    splat,
+    store,
+)
 
 _ROWS_TO_JUDGE_SPREAD = 64
 
@@ -102,7 +113,7 @@ def _arrange(points: Floats, order: Indices, values: Floats) -> None:
         half //= 2
 
 
-@inner_loop
+@inlined
 def _bound_panel(
     norm: int, point: Floats, leaves: Floats, boxes: Floats, level: int, panel: int
 ) -> Floats:

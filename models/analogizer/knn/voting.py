@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from analogizer.distances import inner_loop, loop
 from analogizer.knn.nearest import frozen
 from analogizer.learner import Floats, Indices
+from analogizer.simd.loops import inner_loop, loop
 
 
 class Voters:

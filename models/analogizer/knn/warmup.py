@@ -7,7 +7,7 @@ from analogizer.knn.settings import KNNSettings
 
 
 def warm_up() -> None:
-    # These rows are enough for the trials, which run both the scan and the tree.
-    X, y = np.arange(2_500.0).reshape(-1, 1), np.zeros(2_500, np.int64)
+    # Copies, and enough distinct rows for the trials, which run both the scan and the tree.
+    X, y = np.arange(2_500.0).repeat(3)[:, None], np.zeros(7_500, np.int64)
     fit_knn(X, y, 1, KNNSettings(metric="dot")).decide(X[:1])
     fit_knn(X[:1], y[:1], 1, KNNSettings(k=1, metric="precomputed")).decide(X[:1])

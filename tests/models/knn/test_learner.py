@@ -231,13 +231,14 @@ def test_an_inconsistent_state_is_refused(change):
 NOTHING_LEFT_TO_COMPILE = """
 import pickle, sys
 import numpy as np
-from analogizer.knn import grid, nearest, scan, space, tree, voting
+from analogizer.knn import duplicates, grid, nearest, scan, space, tree, voting
 from analogizer.knn.fitting import fit_knn
 from analogizer.knn.settings import METRICS, KNNSettings
 from analogizer.knn.warmup import warm_up
 
 def signatures():
-    loops = [v for m in (grid, nearest, scan, space, tree, voting) for v in vars(m).values()]
+    modules = duplicates, grid, nearest, scan, space, tree, voting
+    loops = [value for module in modules for value in vars(module).values()]
     return [len(loop.signatures) for loop in loops if hasattr(loop, "signatures")]
 
 warm_up()

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from analogizer.distances import EUCLIDEAN, HAMMING, HUGE, simplest
+from analogizer.knn.duplicates import WithCopies
 from analogizer.knn.grid import Grid, principal_axes
 from analogizer.knn.nearest import frozen
-from analogizer.knn.planning import build_index
+from analogizer.knn.planning import build_index, open_index
 from analogizer.knn.scan import Scan
 from analogizer.knn.space import Space
 from analogizer.knn.tree import Tree
@@ -19,6 +20,8 @@ def indexes(metric, p, rows, ranks):
     yield Scan(space, rows, ranks, Scan.build(space, rows, grid))
     if space.norm != HAMMING:
         yield Tree(space, rows, ranks, Tree.build(points))
+    copies = WithCopies.build(rows, ranks)
+    yield open_index(space, rows, ranks, copies | Scan.build(space, frozen(copies["rows"]), grid))
     if space.norm == EUCLIDEAN:
         axes = principal_axes(grid.coordinates(points), min(4, rows.shape[1]))
         yield Scan(space, rows, ranks, Scan.build(space, rows, grid.along(axes)))
@@ -91,8 +94,14 @@ def test_the_method_follows_the_data(real_width, width, method):
     rng = np.random.default_rng(3)
     mixing = np.linalg.qr(rng.normal(size=(width, real_width)))[0].T
     rows = frozen(rng.normal(size=(10_000, real_width)) @ mixing)
-    arrays = build_index(Space.of(EUCLIDEAN, 2.0, rows), rows, 5, np.inf)
+    arrays = build_index(Space.of(EUCLIDEAN, 2.0, rows), rows, np.arange(len(rows)), 5, np.inf)
     assert next(name for name in ("leaves", "axes", "panels") if name in arrays) == method
+
+
+def test_copies_of_a_row_are_indexed_once():
+    rows = frozen(np.random.default_rng(4).integers(2, size=(50_000, 3)).astype(float))
+    arrays = build_index(Space.of(EUCLIDEAN, 2.0, rows), rows, np.arange(len(rows)), 5, np.inf)
+    assert len(arrays["rows"]) == 8
 
 
 @pytest.mark.parametrize("kind", ["plain", "offset", "huge", "tiny", "outliers"])

@@ -10,11 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
+
+# An intrinsic is defined on types and called on values, which mypy cannot follow.
+intrinsic: Any = extending.intrinsic
 
 
 class Vector(types.Type):
@@ -34,14 +37,14 @@ def _is_float(vector: Any) -> bool:
     return isinstance(vector.type.element, ir.DoubleType)
 
 
-def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+def pick(builder: Any, vector: Any, lanes: Any) -> Any:
     chosen = ir.Constant(ir.VectorType(cgutils.int32_t, len(lanes)), list(lanes))
     return builder.shuffle_vector(vector, vector, chosen)
 
 
 def _splat(builder: Any, value: Any) -> Any:
     single = ir.Constant(ir.VectorType(value.type, 1), None)
-    return _pick(builder, builder.insert_element(single, value, cgutils.int32_t(0)), [0] * LANES)
+    return pick(builder, builder.insert_element(single, value, cgutils.int32_t(0)), [0] * LANES)
 
 
 def _compare(builder: Any, relation: str, a: Any, b: Any) -> Any:
@@ -60,17 +63,21 @@ def _multiply(builder: Any, a: Any, b: Any) -> Any:
     return (builder.fmul if _is_float(a) else builder.mul)(a, b)
 
 
+def _divide(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fdiv(a, b)
+
+
 def _minimum(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(_compare(builder, "<", a, b), a, b)
 
 
-def _maximum(builder: Any, a: Any, b: Any) -> Any:
+def emit_maximum(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(_compare(builder, ">", a, b), a, b)
 
 
 def _distance(builder: Any, a: Any, b: Any) -> Any:
     difference = _subtract(builder, a, b)
-    return _maximum(
+    return emit_maximum(
         builder, difference, (builder.fneg if _is_float(a) else builder.neg)(difference)
     )
 
@@ -89,6 +96,7 @@ _define_operator(operator.iadd, _add)
 _define_operator(operator.sub, _subtract)
 _define_operator(operator.mul, _multiply)
 _define_operator(operator.imul, _multiply)
+_define_operator(operator.truediv, _divide)
 
 
 def _lane_by_lane(emit: Callable[..., Any]) -> Any:
@@ -103,7 +111,7 @@ def _across_lanes(emit: Callable[..., Any]) -> Any:
         vector = args[0]
         while half := vector.type.count // 2:
             low, high = range(half), range(half, 2 * half)
-            vector = emit(builder, _pick(builder, vector, low), _pick(builder, vector, high))
+            vector = emit(builder, pick(builder, vector, low), pick(builder, vector, high))
         return builder.extract_element(vector, cgutils.int32_t(0))
 
     def operation(typing: Any, vector: Any) -> Any:
@@ -113,12 +121,12 @@ def _across_lanes(emit: Callable[..., Any]) -> Any:
 
 
 minimum = _lane_by_lane(_minimum)
-maximum = _lane_by_lane(_maximum)
+maximum = _lane_by_lane(emit_maximum)
 apart = _lane_by_lane(_distance)  # |a - b|
 unequal = _lane_by_lane(_unequal)  # 1.0 or 0.0
 total = _across_lanes(_add)
 smallest = _across_lanes(_minimum)
-largest = _across_lanes(_maximum)
+largest = _across_lanes(emit_maximum)
 
 
 @intrinsic
@@ -197,51 +205,3 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 @intrinsic
 def bit_count(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
-
-
-_PAIRS = Vector(types.int16, 2 * LANES)
-_WHOLES = Vector(types.int32)
-
-
-def _reinterpret(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.bitcast(args[0], context.get_value_type(signature.return_type))
-
-
-@intrinsic
-def as_pairs(typing: Any, vector: Any) -> Any:
-    """Read each int32 lane as two int16."""
-    return _PAIRS(_WHOLES), _reinterpret
-
-
-@intrinsic
-def as_wholes(typing: Any, pairs: Any) -> Any:
-    return _WHOLES(_PAIRS), _reinterpret
-
-
-def _pair_members(builder: Any, vector: Any) -> list[Any]:
-    return [_pick(builder, vector, range(member, 2 * LANES, 2)) for member in (0, 1)]
-
-
-def _widen(builder: Any, pairs: Any) -> Any:
-    return builder.sext(pairs, ir.VectorType(cgutils.int32_t, 2 * LANES))
-
-
-@intrinsic
-def pair_dot(typing: Any, a: Any, b: Any) -> Any:
-    """a₀b₀ + a₁b₁ of each pair, as int32. This is one instruction on x86."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        products = builder.mul(_widen(builder, args[0]), _widen(builder, args[1]))
-        return builder.add(*_pair_members(builder, products))
-
-    return _WHOLES(_PAIRS, _PAIRS), emit
-
-
-@intrinsic
-def pair_maximum(typing: Any, pairs: Any) -> Any:
-    """The larger of each pair, as int32."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _maximum(builder, *_pair_members(builder, _widen(builder, args[0])))
-
-    return _WHOLES(_PAIRS), emit
