@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 import click
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 _data_dir_option = click.option(
     "--data-dir", metavar="DIR", help="Where data and models are kept.  [default: analogizer-data]"
 )
+_parent_option = click.option("--parent", type=int, hidden=True)
 
 
 @click.group()
@@ -46,13 +48,47 @@ def serve(no_trainer: bool, **options: Any) -> None:
 
 @main.command()
 @_data_dir_option
-@click.option("--parent", type=int, hidden=True)
+@_parent_option
 def trainer(parent: int | None, **options: Any) -> None:
     """Run queued fits, and no API."""
     if parent is not None:
         stop_with_parent(parent)
     with _settings(options) as settings:
         startup.train(settings, supervised=parent is not None)
+
+
+@main.command("compile")
+@_parent_option
+def compile_loops(parent: int | None) -> None:
+    """Compile now what the first start would compile."""
+    if parent is not None:
+        stop_with_parent(parent)
+    with _settings({}):
+        from analogizer_service.server.compiling import compile_all
+
+        compile_all()
+
+
+@main.command()
+@click.argument("folder", type=Path)
+@_data_dir_option
+def backup(folder: Path, **options: Any) -> None:
+    """Copy everything stored to a new folder, while the service runs."""
+    with _settings(options) as settings:
+        from analogizer_service.store.backup import back_up
+
+        click.echo(f"Copied the catalogue and {back_up(settings, folder):,} files to {folder}.")
+
+
+@main.command("restore")
+@click.argument("folder", type=Path)
+@_data_dir_option
+def restore_backup(folder: Path, **options: Any) -> None:
+    """Fill an empty store from a backup."""
+    with _settings(options) as settings:
+        from analogizer_service.store.backup import restore
+
+        click.echo(f"Restored the catalogue and {restore(settings, folder):,} files.")
 
 
 @contextmanager

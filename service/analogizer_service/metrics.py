@@ -3,6 +3,8 @@
 PROMETHEUS_MULTIPROC_DIR must be set before this module is imported; `serve` does so.
 """
 
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cache
 
 from prometheus_client import (
@@ -12,6 +14,7 @@ from prometheus_client import (
     Histogram,
     generate_latest,
 )
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 
 CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4
@@ -46,10 +49,27 @@ def count_rows(model: str, n_rows: int) -> None:
     _rows_of[model].inc(n_rows)
 
 
-def exposition() -> bytes:
+def exposition(census: Mapping[str, int] | None) -> bytes:
+    """`census` counts the jobs and trainers, if the database answered."""
     registry = CollectorRegistry()
     MultiProcessCollector(registry)
+    registry.register(_Census(census))
     return generate_latest(registry)
+
+
+@dataclass(eq=False)
+class _Census:
+    counts: Mapping[str, int] | None
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        counts = self.counts
+        yield GaugeMetricFamily("analogizer_store_up", "The database answers.", counts is not None)
+        if counts is not None:
+            yield GaugeMetricFamily("analogizer_trainers", "Live trainers.", counts["trainers"])
+            jobs = GaugeMetricFamily("analogizer_jobs", "Unfinished fits.", labels=["state"])
+            for state in ("queued", "running"):
+                jobs.add_metric([state], counts[state])
+            yield jobs
 
 
 @cache

@@ -10,7 +10,9 @@ from gunicorn.arbiter import Arbiter
 
 from analogizer.parallel import core_count
 from analogizer_service.app import App, create_app
+from analogizer_service.server.balance import Loads
 from analogizer_service.server.trainer import TrainerProcess
+from analogizer_service.server.worker import Worker
 from analogizer_service.settings import Settings
 
 
@@ -24,21 +26,26 @@ class Application(BaseApplication):
         options = {
             "bind": f"fd://{self._descriptor}",
             "workers": self.settings.workers or core_count(),
-            "worker_class": "gthread",
-            "threads": 256,
+            "worker_class": Worker,
             # Longer than proxies keep an idle connection, so that they are the ones to close it.
             "keepalive": 620,
-            # A library call that holds the GIL, such as parsing 1 GiB of JSON, stalls the heartbeat.
+            # A call that holds the GIL, such as parsing 1 GiB of JSON, stalls the heartbeat.
             "timeout": 300,
             "graceful_timeout": 8,
             "control_socket_disable": True,
+            # No header may change how a request is read, whoever sends it.
             "forwarder_headers": "",
+            "secure_scheme_headers": {},
             "limit_request_line": 8190,
             "logger_class": _Logger,
+            "pre_fork": _seat,
+            "child_exit": _unseat,
             "worker_exit": _flush_journal,
         }
         for name, value in options.items():
             self.cfg.set(name, value)
+        # Each request reads some twenty settings, and plain attributes are far quicker to read.
+        vars(self.cfg).update({name: option.get() for name, option in self.cfg.settings.items()})
 
     def load(self) -> App:
         return create_app(self.settings)
@@ -46,8 +53,9 @@ class Application(BaseApplication):
 
 class Master(Arbiter):
     def __init__(self, application: Application, trainer: TrainerProcess | None) -> None:
-        self._trainer = trainer
         super().__init__(application)
+        self._trainer = trainer
+        self.loads = Loads(self.num_workers)
 
     def manage_workers(self) -> None:
         super().manage_workers()
@@ -67,6 +75,11 @@ class Master(Arbiter):
     def handle_usr2(self) -> None:
         """gunicorn would start a second master, and with it a second trainer."""
 
+    def handle_ttin(self) -> None:
+        """gunicorn would add a worker. Their number is a setting."""
+
+    handle_ttou = handle_ttin
+
 
 class _Logger(glogging.Logger):
     """Leaves gunicorn's messages to the handler that writes all the others."""
@@ -75,10 +88,15 @@ class _Logger(glogging.Logger):
         self.error_log.propagate = True
         self.error_log.setLevel(logging.WARNING)
 
-    def access(self, *_: Any) -> None:
-        """The application's journal records requests."""
+
+def _seat(master: Master, worker: Worker) -> None:
+    worker.loads, worker.seat = master.loads, master.loads.take_seat()
 
 
-def _flush_journal(_: Arbiter, worker: Any) -> None:
+def _unseat(master: Master, worker: Worker) -> None:
+    master.loads.leave_seat(worker.seat)
+
+
+def _flush_journal(_: Master, worker: Worker) -> None:
     if hasattr(worker, "wsgi"):
         worker.wsgi.journal.flush()

@@ -28,12 +28,17 @@ def serve(settings: Settings, with_trainer: bool) -> None:
         settings = settings.model_copy(update={"api_key": settle_api_key(settings, replica)})
     with _metrics_folder():
         # Imported late: mistakes above are reported at once, and the metrics need their folder.
+        from analogizer.warmup import warm_up
+
         from analogizer.parallel import keep_blas_single_threaded
+        from analogizer_service.server.compiling import ensure_compiled
         from analogizer_service.server.master import Application, Master
         from analogizer_service.store import migrate
 
         migrate(settings)
+        ensure_compiled()
         keep_blas_single_threaded()
+        warm_up(fitting=False)
         with _explaining_address(settings):
             listener.listen(_BACKLOG)
         host, port = listener.getsockname()[:2]
@@ -47,9 +52,10 @@ def train(settings: Settings, supervised: bool) -> None:
     from analogizer_service.store import migrate
 
     if not supervised:
-        with _explaining_folder(settings):
-            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        from analogizer_service.server.compiling import ensure_compiled
+
         migrate(settings)
+        ensure_compiled()
     run_trainer(settings)
 
 

@@ -16,6 +16,11 @@ _STOP_SECONDS = 8
 log = logging.getLogger(__name__)
 
 
+def own_command(name: str) -> list[str]:
+    """One of our commands, as a child that ends with this process."""
+    return [sys.executable, "-P", "-m", "analogizer_service", name, "--parent", str(os.getpid())]
+
+
 class TrainerProcess:
     def __init__(self, settings: Settings) -> None:
         self._environment = os.environ | {f"{ENV_PREFIX}DATA_DIR": str(settings.data_dir)}
@@ -32,10 +37,9 @@ class TrainerProcess:
             self._process, self._next_start = None, now + self._pause
             self._pause = min(2 * self._pause or 0.5, _LONGEST_PAUSE)
         if self._process is None and now >= self._next_start:
-            command = [sys.executable, "-P", "-m", "analogizer_service", "trainer"]
             self._started = now
             self._process = subprocess.Popen(
-                [*command, "--parent", str(os.getpid())],
+                own_command("trainer"),
                 env=self._environment,
                 stdin=subprocess.DEVNULL,
             )
@@ -55,7 +59,7 @@ class TrainerProcess:
 
 
 def stop_with_parent(parent: int) -> None:
-    """In the trainer: a server that is killed outright must not leave it behind."""
+    """In a child: a server that is killed outright must not leave it behind."""
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -1,0 +1,56 @@
+"""Has every loop compiled before the first request, once for each version and processor."""
+
+import hashlib
+import logging
+import subprocess
+import time
+from pathlib import Path
+
+import llvmlite.binding
+import numba
+from analogizer.warmup import warm_up
+
+import analogizer
+from analogizer.compiled import compiled
+from analogizer_service.errors import CannotStart
+from analogizer_service.server.trainer import own_command
+
+log = logging.getLogger(__name__)
+
+
+def ensure_compiled() -> None:
+    """Compile in another process, so that this one never holds what only fitting needs."""
+    if _stamp().exists():
+        return
+    log.info("Compiling for this machine. It happens once, and takes up to a minute")
+    started = time.monotonic()
+    if subprocess.run(own_command("compile"), stdin=subprocess.DEVNULL).returncode:
+        raise CannotStart("Compiling failed: run `analogizer compile` to see why.")
+    log.info("Compiled in %.0f s", time.monotonic() - started)
+
+
+def compile_all() -> None:
+    stamp = _stamp()
+    warm_up(fitting=True)
+    stamp.touch()
+
+
+def _stamp() -> Path:
+    """A file in numba's cache whose presence says that the cache is complete."""
+    sources = [path.read_bytes() for path in sorted(Path(analogizer.__file__).parent.rglob("*.py"))]
+    digest = hashlib.sha256(
+        b"".join(source for source in sources if b"numba" in source or b"@compiled" in source)
+    )
+    processor = numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_features().flatten()
+    digest.update(f"{numba.__version__} {processor}".encode())
+    return _cache_folder() / f"compiled-{digest.hexdigest()[:16]}"
+
+
+def _cache_folder() -> Path:
+    try:
+        loop = compiled()(lambda: None)
+    except RuntimeError:
+        raise CannotStart(
+            "There is nowhere to keep the compiled loops: set NUMBA_CACHE_DIR to a writable folder."
+        ) from None
+    return Path(loop.stats.cache_path)  # type: ignore[attr-defined]
