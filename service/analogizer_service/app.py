@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
-from flask import Flask, Response, request
+from flask import Flask, Request, Response, request
+from werkzeug.routing import MapAdapter
 
-from analogizer_service.api import health
+from analogizer_service.api import fits, health, inspection, jobs, models, predictions
 from analogizer_service.api.context import Services
 from analogizer_service.api.guard import Guard
-from analogizer_service.api.journal import Journal, request_id
+from analogizer_service.api.journal import Journal, begin
 from analogizer_service.api.problems import handle_error
 from analogizer_service.api.routing import routes_of
 from analogizer_service.jobs.queue import Jobs
@@ -18,7 +20,15 @@ from analogizer_service.store import open_store
 
 BLUEPRINTS = [
     health.blueprint,
+    models.blueprint,
+    fits.blueprint,
+    jobs.blueprint,
+    predictions.blueprint,
+    inspection.blueprint,
 ]
+
+_URL_PARTS = ("REQUEST_METHOD", "HTTP_HOST", "RAW_URI", "HTTP_UPGRADE")
+_MOST_URLS = 1_024
 
 
 def create_app(settings: Settings) -> "App":
@@ -38,12 +48,11 @@ class App(Flask):
         self.journal = Journal(services.settings.log_requests)
         self._guard = Guard(services.settings)
         self._routes = routes_of(self)
+        self._adapters: dict[tuple[Any, ...], MapAdapter] = {}
 
     def wsgi_app(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         started = time.perf_counter()
-        identifier = request_id(environ.get("HTTP_X_REQUEST_ID"))
-        environ["analogizer.request_id"] = identifier
-        environ["analogizer.notes"] = {}
+        identifier = begin(environ)
 
         def start(status: str, headers: list[tuple[str, str]]) -> Any:
             self.journal.record(environ, int(status[:3]), time.perf_counter() - started)
@@ -51,6 +60,19 @@ class App(Flask):
             return start_response(status, headers + self._guard.cors_headers(environ))
 
         return super().wsgi_app(environ, start)  # type: ignore[arg-type]
+
+    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
+        """Flask's, remembered with its match: routing takes longer than a prediction."""
+        if request is None:
+            return None
+        url = tuple(map(request.environ.get, _URL_PARTS))
+        if (adapter := self._adapters.get(url)) is None:
+            adapter = self.url_map.bind_to_environ(request.environ)
+            adapter.match = cache(adapter.match)  # type: ignore[method-assign,assignment]
+            if len(self._adapters) >= _MOST_URLS:
+                self._adapters.clear()
+            self._adapters[url] = adapter
+        return adapter
 
     def preprocess_request(self) -> Response | None:
         environ = request.environ

@@ -70,4 +70,8 @@ def readyz() -> Ready:
     replies={200: {"text/plain": str}},
 )
 def read_metrics() -> Response:
-    return Response(metrics.exposition(), content_type=metrics.CONTENT_TYPE)
+    try:
+        census = services().jobs.census()
+    except StoreUnreachable:
+        census = None
+    return Response(metrics.exposition(census), content_type=metrics.CONTENT_TYPE)

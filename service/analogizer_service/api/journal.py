@@ -8,6 +8,8 @@ import time
 from collections import deque
 from typing import Any
 
+from flask import request
+
 from analogizer_service import logs, metrics
 
 _FLUSH_SECONDS = 0.1
@@ -17,11 +19,20 @@ _USABLE_ID = re.compile(r"[A-Za-z0-9._:=-]{1,128}")
 log = logging.getLogger(__name__)
 
 
-def request_id(offered: str | None = None) -> str:
-    """The caller's X-Request-ID if it is plain, else a new one."""
-    if offered and _USABLE_ID.fullmatch(offered):
-        return offered
-    return f"{random.getrandbits(64):016x}"
+def begin(environ: dict[str, Any], **notes: Any) -> str:
+    """Give the request its id: the caller's X-Request-ID if that is plain, else a new one."""
+    identifier = environ.get("HTTP_X_REQUEST_ID")
+    if not (identifier and _USABLE_ID.fullmatch(identifier)):
+        identifier = f"{random.getrandbits(64):016x}"
+    environ["analogizer.request_id"], environ["analogizer.notes"] = identifier, notes
+    return identifier
+
+
+def note(**fields: Any) -> dict[str, Any]:
+    """Add fields to this request's line in the log, and return them all."""
+    notes = request.environ["analogizer.notes"]
+    notes |= fields
+    return notes
 
 
 class Journal:

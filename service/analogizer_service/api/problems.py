@@ -1,7 +1,7 @@
 """The one place where errors become replies: RFC 9457 problem details."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from http import HTTPStatus
 
 from flask import Response, request
@@ -11,7 +11,9 @@ from werkzeug import exceptions as http
 from analogizer import errors as learner_errors
 from analogizer.errors import AnalogizerError, Fault
 from analogizer_service import errors
+from analogizer_service.api.journal import note
 from analogizer_service.api.replies import json_reply
+from analogizer_service.api.routing import ErrorReply
 
 PROBLEM_JSON = "application/problem+json"
 
@@ -88,12 +90,16 @@ def problem_reply(error: AnalogizerError, status: int) -> Response:
     return json_reply(body, status, PROBLEM_JSON)
 
 
-def handle_error(raised: Exception) -> Response:
+def handle_error(
+    raised: Exception, unrouted: Callable[[str], ErrorReply | None] | None = None
+) -> Response:
+    """`unrouted` gives the form of error for a path that matches no route, if not the usual."""
     error = _ours(raised)
     status = status_of(type(error))
-    request.environ["analogizer.notes"]["error"] = error.code
+    note(error=error.code)
     route = request.environ.get("analogizer.route")
-    response = ((route and route.error_reply) or problem_reply)(error, status)
+    own_form = route.error_reply if route else unrouted and unrouted(request.path)
+    response = (own_form or problem_reply)(error, status)
     if isinstance(raised, http.MethodNotAllowed):
         response.allow.update(sorted(raised.valid_methods or ()))
     elif status == 401:

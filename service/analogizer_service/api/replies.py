@@ -9,12 +9,19 @@ from flask import Response
 JSON = "application/json"
 
 
+class _WholeResponse(Response):
+    def get_wsgi_response(self, environ: Any) -> Any:
+        """werkzeug copies and reworks the headers, which ours do not need."""
+        pieces = () if environ["REQUEST_METHOD"] == "HEAD" else self.response
+        return pieces, self.status, self.headers.to_wsgi_list()
+
+
 def to_json(value: Any) -> bytes:
     return orjson.dumps(value, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z)
 
 
 def json_reply(value: Any, status: int = 200, content_type: str = JSON) -> Response:
-    return Response(to_json(value), status, content_type=content_type)
+    return _WholeResponse(to_json(value), status, content_type=content_type)
 
 
 def no_content() -> Response:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 from flask import Blueprint, Flask, Response, request
@@ -12,19 +12,20 @@ from pydantic import BaseModel
 
 from analogizer.errors import AnalogizerError, InvalidInput
 from analogizer_service.api.body import parse_json, read_body
-from analogizer_service.api.context import services
+from analogizer_service.api.context import services, working
 from analogizer_service.api.replies import json_reply, no_content
 from analogizer_service.api.schemas import NoQuery
 from analogizer_service.api.validation import validate
-from analogizer_service.errors import Busy
+from analogizer_service.store.refs import NAME_PATTERN
 
 PREFIX = "/api/v1"
 
-NAME = "[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
+NAME = NAME_PATTERN
 REF = f"{NAME}(@{NAME})?"
 PATH_PATTERNS = {"name": re.compile(NAME), "alias": re.compile(NAME), "ref": re.compile(REF)}
 
 View = Callable[..., Any]
+ErrorReply = Callable[[AnalogizerError, int], Response]
 
 
 class Access(IntEnum):
@@ -58,7 +59,7 @@ class Route:
     # An upload or other long request, of which a worker takes only so many at a time
     long: bool = False
     # Writes this route's errors, if not as problem+json: (error, status) -> response
-    error_reply: Callable[[AnalogizerError, int], Response] | None = None
+    error_reply: ErrorReply | None = None
 
 
 def route(blueprint: Blueprint, method: str, rule: str, **declared: Any) -> Callable[[View], View]:
@@ -68,7 +69,10 @@ def route(blueprint: Blueprint, method: str, rule: str, **declared: Any) -> Call
     def register(view: View) -> View:
         @wraps(view)
         def serve(**path: Any) -> Response:
-            return _serve_long(record, view, path) if record.long else _serve(record, view, path)
+            if not record.long:
+                return _serve(record, view, path)
+            with working():
+                return _serve(record, view, path)
 
         serve.route = record  # type: ignore[attr-defined]
         blueprint.add_url_rule(rule, view_func=serve, methods=[method])
@@ -80,16 +84,6 @@ def route(blueprint: Blueprint, method: str, rule: str, **declared: Any) -> Call
 def routes_of(app: Flask) -> dict[str, Route]:
     """Each endpoint's record. A view that was not declared with `route` fails here."""
     return {name: view.route for name, view in app.view_functions.items()}  # type: ignore[union-attr]
-
-
-def _serve_long(record: Route, view: View, path: dict[str, Any]) -> Response:
-    places = services().working_places
-    if not places.acquire(blocking=False):
-        raise Busy("Too many uploads and other long requests are under way. Try again shortly.")
-    try:
-        return _serve(record, view, path)
-    finally:
-        places.release()
 
 
 def _serve(record: Route, view: View, arguments: dict[str, Any]) -> Response:
@@ -118,8 +112,15 @@ def _check_names(path: Mapping[str, Any]) -> None:
             )
 
 
+@cache
+def _empty_query(model: type[BaseModel]) -> BaseModel:
+    return validate(model, {})
+
+
 def _read_query(model: type[BaseModel]) -> BaseModel:
-    given = request.args.to_dict(flat=False) if request.query_string else {}
+    if not request.query_string:
+        return _empty_query(model)
+    given = request.args.to_dict(flat=False)
     for name, values in given.items():
         if len(values) > 1:
             raise InvalidInput(

@@ -1,11 +1,13 @@
 """Payloads that several routes share."""
 
-from typing import Generic, TypeVar
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
-from typing_extensions import TypedDict
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
-Item = TypeVar("Item")
+from analogizer.errors import InvalidInput
+from analogizer_service.store.records import Page
+
+__all__ = ["NoQuery", "Page", "Paging", "Payload", "Source"]
 
 
 class Payload(BaseModel):
@@ -23,6 +25,20 @@ class Paging(Payload):
     limit: int = Field(100, ge=0, le=10_000, description="The most items to return.")
 
 
-class Page(TypedDict, Generic[Item]):
-    items: list[Item]
-    total: int
+class Source(Payload):
+    """Labelled rows: give `dataset` or `data`."""
+
+    dataset: str | None = Field(None, description="The name of a stored dataset.")
+    # The table readers check it, and name the row and column of a fault.
+    data: Annotated[dict[str, Any] | list[Any] | None, SkipValidation] = Field(
+        None, description="A JSON table."
+    )
+    label: str | None = Field(None, description="The column of labels, if not the table's own.")
+
+    def require_one(self) -> None:
+        if (self.dataset is None) == (self.data is None):
+            raise InvalidInput(
+                "Give exactly one of 'dataset', the name of a stored dataset, and 'data', a JSON "
+                "table.",
+                loc=["dataset"],
+            )

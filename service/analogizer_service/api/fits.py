@@ -1,0 +1,127 @@
+"""Fitting: queue the job, and wait a while for it."""
+
+from typing import Any
+
+from analogizer.training.checks import check_fit
+from flask import Blueprint, Response
+from pydantic import Field
+
+from analogizer.errors import InvalidInput, InvalidTable, NotConverged, NotSeparable, Stopped
+from analogizer.fields import FitFields
+from analogizer.spec import FitSpec, inherit
+from analogizer_service.api.body import parse_json, read_body
+from analogizer_service.api.context import services, working
+from analogizer_service.api.journal import note
+from analogizer_service.api.problems import restored
+from analogizer_service.api.replies import JSON, json_reply
+from analogizer_service.api.routing import PREFIX, REF, route
+from analogizer_service.api.schemas import Payload, Source
+from analogizer_service.api.validation import validate
+from analogizer_service.errors import Busy, DiskFull, Interrupted, NotFound, OutOfMemory, QueueFull
+from analogizer_service.store.datasets import DatasetPin, load_table
+from analogizer_service.store.records import Job, Version
+
+blueprint = Blueprint("fits", __name__, url_prefix=f"{PREFIX}/models")
+
+# A larger table is left for the trainer to load and check, to spare the web worker.
+_MOST_CELLS_CHECKED_HERE = 2_000_000
+_FAILURES = [InvalidTable, NotConverged, NotSeparable, OutOfMemory, Interrupted, Stopped]
+
+
+class FitRequest(FitFields, Source):
+    """What to fit, and on which rows. A field that does not apply to the algorithm is refused."""
+
+    base: str | None = Field(
+        None,
+        alias="from",
+        pattern=f"^{REF}$",
+        description="A version whose settings and dataset are the defaults here.",
+    )
+    promote: bool = Field(True, description="Make the finished version `live`.")
+
+
+class FitQuery(Payload):
+    wait: float = Field(30, ge=0, le=3600, description="Seconds to wait for the fit.")
+
+
+@route(
+    blueprint,
+    "POST",
+    "/<name>/fit",
+    summary="Fit a new version",
+    query=FitQuery,
+    accepts={JSON: FitRequest},
+    replies={201: Version, 202: Job},
+    errors=[NotFound, *_FAILURES, QueueFull, Busy, DiskFull],
+    example={"dataset": "points", "kernel": "rbf", "C": 10},
+)
+def fit(name: str, query: FitQuery) -> Response:
+    """Answers 201 with the version if the fit ends within `wait`, else 202 with its job."""
+    with working():
+        job = _submit(name)
+    note(model=name, job=job["id"])
+    job = _awaited(job, query.wait)
+    if error := job["error"]:
+        raise restored(error["code"], error["detail"], error["errors"])
+    if job["state"] != "succeeded":
+        return _located(job, 202, f"jobs/{job['id']}")
+    ref = f"{name}@{job['version']}"
+    return _located(services().store.models.get(ref), 201, f"models/{ref}")
+
+
+def _submit(name: str) -> Job:
+    context = services()
+    body = validate(FitRequest, parse_json(read_body(context.settings.max_body_bytes)))
+    spec = inherit({} if body.base is None else _take_defaults(body, body.base), body.given())
+    body.require_one()
+    datasets = context.store.datasets
+    pin = (
+        datasets.stash(body.data, body.label)
+        if body.dataset is None
+        else datasets.pin(body.dataset)
+    )
+    _check_if_small(pin, body.label, spec)
+    return context.jobs.submit(name, spec, pin, body.label, body.promote)
+
+
+def _take_defaults(body: FitRequest, ref: str) -> dict[str, Any]:
+    """Fill in the dataset and label from the version `ref`, and return its other settings."""
+    store = services().store
+    base = store.cache.get(ref)
+    version = store.models.get(f"{base.name}@{base.version}")
+    if body.dataset is None and body.data is None:
+        if version["dataset"] is None:
+            raise InvalidInput(
+                f"{ref!r} was imported or fitted on inline data, so it has no dataset to use "
+                "again. Add 'dataset' or 'data'.",
+                loc=["dataset"],
+            )
+        body.dataset = version["dataset"]["name"]
+    if body.dataset is not None and body.label is None:
+        label = base.model.kept.label
+        if any(column["name"] == label for column in store.datasets.get(body.dataset)["columns"]):
+            body.label = label
+    return base.model.request
+
+
+def _check_if_small(pin: DatasetPin, label: str | None, spec: FitSpec) -> None:
+    if pin["n_cells"] <= _MOST_CELLS_CHECKED_HERE:
+        context = services()
+        table = load_table(context.store.blobs, pin, label, context.limits)
+        check_fit(table.features(), spec, context.limits)
+
+
+def _awaited(job: Job, seconds: float) -> Job:
+    context = services()
+    if seconds == 0 or not context.waiting_places.acquire(blocking=False):
+        return job
+    try:
+        return context.jobs.wait(job["id"], seconds)
+    finally:
+        context.waiting_places.release()
+
+
+def _located(value: Any, status: int, path: str) -> Response:
+    response = json_reply(value, status)
+    response.headers["Location"] = f"{PREFIX}/{path}"
+    return response
