@@ -5,17 +5,9 @@ from typing import Any, Literal, NotRequired
 # pydantic reads the standard library's TypedDict only from Python 3.12.
 from typing_extensions import TypedDict
 
-Label = bool | int | float | str
+from analogizer.table import ColumnSummary, Label
+
 RowId = int | float | str
-
-
-class ColumnSummary(TypedDict):
-    """A feature column. `width` is the length of its cells, if they are lists."""
-
-    name: str
-    kind: str
-    missing: int
-    width: NotRequired[int]
 
 
 class Scaling(TypedDict):

@@ -132,6 +132,8 @@ def _merge(base: dict[str, Any], asked: dict[str, Any]) -> dict[str, Any]:
     replaced = {*asked, *_grid_of(asked)}
     if replaced & {"gamma", "sigma"}:
         replaced |= {"gamma", "sigma"}
+    if base.get("gamma") == "median" and asked.get("kernel", "rbf") != "rbf":
+        replaced.add("gamma")
     if asked.get("condense"):
         replaced.add("k")
     elif "k" in replaced:
@@ -149,7 +151,7 @@ def _merge(base: dict[str, Any], asked: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_precomputed(params: Params) -> bool:
-    return params.get("kernel", params.get("metric", "")).startswith("precomputed")
+    return str(params.get("kernel", params.get("metric"))).startswith("precomputed")
 
 
 def deaf_to_weights(params: Params) -> str | None:
