@@ -1,6 +1,6 @@
 """A column's description, and values held as codes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
@@ -72,6 +72,14 @@ class Coded:
         if keys is values:
             return cls(codes, list(distinct))
         return cls(codes, [key[0] if type(key) is tuple else key for key in distinct])
+
+    @classmethod
+    def of_numbers(cls, numbers: NDArray[np.float64], write: Callable[[float], Any]) -> "Coded":
+        """Code numbers in ascending order, each as `write` gives it. NaN is missing."""
+        distinct = np.unique(numbers)
+        distinct = distinct[~np.isnan(distinct)]
+        codes = np.where(np.isnan(numbers), -1, distinct.searchsorted(numbers)).astype(np.int32)
+        return cls(codes, list(map(write, distinct.tolist())))
 
     def renamed(self, levels: Sequence[Any]) -> "Coded":
         """Give each level a new value. Equal ones merge, and None is missing."""

@@ -174,7 +174,10 @@ def _left_out(source: Source, column: Column, note: Note | None) -> Decision:
 
 
 def _holds(source: Source) -> Literal["text", "number", "boolean"]:
-    texts = [str(level).strip() for level in source.levels[:MOST_CATEGORIES]]
+    levels = source.levels[:MOST_CATEGORIES]
+    if not {str, int, float, bool}.issuperset(map(type, levels)):
+        return "text"
+    texts = [str(level).strip() for level in levels]
     texts = [text for text in texts if text not in MISSING]
     if texts and all(text.lower() in ("true", "false") for text in texts):
         return "boolean"

@@ -55,10 +55,8 @@ def column_values(table: Table, column: Column, start: int) -> Coded:
     if column.holds == "list":
         lists = list(table.numbers[:, start : start + column.width])
         return Coded(np.arange(table.n_rows, dtype=np.int32), lists)
-    distinct, codes = np.unique(table.numbers[:, start], return_inverse=True)
     write = date_text if column.kind == "date" else tidy_number
-    levels = [None if np.isnan(value) else write(value) for value in distinct.tolist()]
-    return Coded(codes.astype(np.int32), levels).renamed(levels)
+    return Coded.of_numbers(table.numbers[:, start], write)
 
 
 def labels_of(table: Table, name: str) -> Coded:

@@ -7,6 +7,7 @@ category. So a table keeps the labels of such columns too, where they could be c
 import numpy as np
 
 from analogizer.errors import InvalidTable
+from analogizer.learner import Floats
 from analogizer.limits import Limits
 from analogizer.table.cells import Cells, Source
 from analogizer.table.columns import Coded
@@ -26,11 +27,11 @@ def spelling(source: Source, limits: Limits) -> Coded | None:
         return None
 
 
-def class_like(cells: Cells, positions: list[int]) -> list[int]:
+def class_like(numbers: Floats, positions: list[int]) -> list[int]:
     """Of these columns of plain numbers, the few whose values repeat most."""
     if not positions:
         return []
-    sample = np.sort(cells.numbers[:_SAMPLE_ROWS, positions], axis=0)
+    sample = np.sort(numbers[:_SAMPLE_ROWS, positions], axis=0)
     distinct = 1 + (sample[1:] > sample[:-1]).sum(axis=0)
     fewest = np.argsort(distinct, kind="stable")[:_MOST_COLUMNS]
     return [positions[at] for at in fewest.tolist() if distinct[at] <= _MOST_DISTINCT]
@@ -43,6 +44,6 @@ def number_spellings(
     integers = cells.integers.tolist()
     loose = [position for position in names if not integers[position]]
     spellings: dict[str, Coded | None] = dict.fromkeys(names[position] for position in loose)
-    for position in class_like(cells, loose):
+    for position in class_like(cells.numbers, loose):
         spellings[names[position]] = spelling(cells.source(position), limits)
     return spellings

@@ -131,7 +131,7 @@ def _object_cells(
 def _flat_cells(flat: list[Any], n_rows: int, header: list[str] | None, options: Options) -> Cells:
     width = len(flat) // n_rows
     # A wide table of numbers is converted at once, so that its columns cost nothing each.
-    types = set(map(type, flat)) if width > max(n_rows, 64) else {str}
+    types: set[type] = set(map(type, flat)) if width > max(n_rows, 64) else {str}
     if (numbers := _as_numbers(flat, types)) is not None:
         grid = numbers.reshape(n_rows, width)
         integers = np.full(width, float not in types) & ~(np.abs(grid) >= 2**53).any(axis=0)

@@ -1,0 +1,100 @@
+"""CSV, TSV and their kin."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from analogizer.errors import InvalidTable
+from analogizer.limits import Limits
+from analogizer.table import Cells, Options
+from analogizer.table.cells import check_size
+from analogizer_service.tables.blocks import Block, Chunk, chunks_of, split, split_quoted
+from analogizer_service.tables.grid import Piece, read_grid
+from analogizer_service.tables.layout import Row, find_layout, is_value, usual_width
+
+# In order of preference: a comma may be a decimal mark, and the others seldom occur by chance.
+_DELIMITERS = "\t;|,"
+_NAMED = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+_EXCEL_HINT = re.compile(rb'"?sep=([,;|\t])"?[,;]*(?=[\r\n])')
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
+_SAMPLE_LINES = 200
+_SAMPLE_BYTES = 1 << 17
+_FEWEST_LINES = 4
+
+
+def read_delimited(text: bytes, options: Options, limits: Limits, names: Sequence[str]) -> Cells:
+    delimiter = _NAMED.get(options.delimiter or "", options.delimiter)
+    if hint := _EXCEL_HINT.match(text):
+        delimiter, text = delimiter or hint[1].decode(), text[hint.end() :]
+    text = text.removesuffix(b"\x1a")
+    head = _head(text, options.skip or 0, limits)
+    if delimiter is None:
+        delimiter, sample = _find_delimiter(head, options.skip or 0)
+    else:
+        sample = _sample(head, delimiter, options.skip or 0)
+    layout = find_layout(sample, options, names)
+    if delimiter == "," and layout.decimal is None:
+        layout.decimal = "."
+
+    def read(chunk: Chunk) -> Block:
+        return split(text[chunk.start : chunk.stop], delimiter, chunk.first_line)
+
+    pieces = [
+        Piece(partial(read, chunk), chunk.n_lines)
+        for chunk in chunks_of(text, delimiter.encode(), limits)
+    ]
+    return read_grid(pieces, layout, options, limits)
+
+
+def _head(text: bytes, skip: int, limits: Limits) -> str:
+    """The first lines below those to skip."""
+    lines: list[bytes] = []
+    size = n_filled = 0
+    for found in islice(_LINE.finditer(text), skip, skip + 50 * _SAMPLE_LINES):
+        if n_filled >= _SAMPLE_LINES or (size > _SAMPLE_BYTES and n_filled >= _FEWEST_LINES):
+            break
+        if found.end() - found.start() > limits.max_columns:
+            widest = max(text.count(each, *found.span()) for each in _DELIMITERS.encode())
+            check_size(1, widest or text.count(b" ", *found.span()), limits)
+        lines.append(found[0])
+        size += len(lines[-1])
+        n_filled += not lines[-1].isspace()
+    return b"".join(lines).decode()
+
+
+def _sample(head: str, delimiter: str, skip: int) -> list[Row]:
+    try:
+        rows, lines = split_quoted(head, delimiter, skip + 1)
+    except InvalidTable:
+        # The sample may end inside a quoted cell. If the file does, reading it will say so.
+        rows, lines = split_quoted(head + '"', delimiter, skip + 1)
+    sample = (Row(list(map(str.strip, row)), line) for row, line in zip(rows, lines, strict=True))
+    return [row for row in sample if row.n_filled]
+
+
+def _find_delimiter(head: str, skip: int) -> tuple[str, list[Row]]:
+    """The one that splits most rows into the same number of cells."""
+    best, best_sample, best_share = ",", None, 0.0
+    for delimiter in filter(head.__contains__, _DELIMITERS):
+        with suppress(InvalidTable):
+            sample = _sample(head, delimiter, skip)
+            split_rows = [row for row in sample if len(row.cells) > 1]
+            share = usual_width(split_rows)[1] / len(sample) if split_rows else 0
+            # One or two uneven rows should be reported as such, not change the delimiter.
+            if share > best_share + (0.1 if len(split_rows) == len(sample) > 20 else 0):
+                best, best_sample, best_share = delimiter, sample, share
+    if best_share < 0.5 and " " in head:
+        with suppress(InvalidTable):
+            if _is_spaced(sample := _sample(head, " ", skip)):
+                return " ", sample
+    return best, best_sample or _sample(head, best, skip)
+
+
+def _is_spaced(sample: list[Row]) -> bool:
+    if not sample:
+        return False
+    width, count = usual_width(sample)
+    cells = sample[-1].cells[:100]
+    return width > 1 and count > len(sample) / 2 and sum(map(is_value, cells)) >= len(cells) / 2

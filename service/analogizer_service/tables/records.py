@@ -1,0 +1,63 @@
+"""JSON tables and JSON Lines."""
+
+import io
+from typing import Any
+
+import orjson
+
+from analogizer.errors import OverLimit, Unreadable
+from analogizer.limits import Limits
+from analogizer.table import Cells, Options, json_cells
+
+
+def read_json(text: bytes, as_lines: bool, options: Options, limits: Limits) -> Cells:
+    _check_count(text, limits)
+    if as_lines:
+        return json_cells(_parse_lines(text), options, limits)
+    try:
+        payload = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if error.lineno == 1 or not _is_json(io.BytesIO(text.lstrip()).readline()):
+            raise _unreadable(error, error.lineno) from None
+        payload = _parse_lines(text)
+    return json_cells(payload, options, limits)
+
+
+def _check_count(text: bytes, limits: Limits) -> None:
+    """Parsed JSON takes many times its size, so count its values first."""
+    # Labels, ids and weights beside the rows have commas too, and so has text.
+    most = 2 * limits.max_cells + (1 << 20)
+    if len(text) > most and text.count(b",") + text.count(b"\n") > most:
+        raise OverLimit(
+            f"The JSON has more values than the limit of {limits.max_cells:,} cells. "
+            "Send fewer, or raise the max_cells setting.",
+            ["rows"],
+        )
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return False
+    return True
+
+
+def _parse_lines(text: bytes) -> list[Any]:
+    rows = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if line and not line.isspace():
+            try:
+                rows.append(orjson.loads(line))
+            except orjson.JSONDecodeError as error:
+                raise _unreadable(error, number) from None
+    return rows
+
+
+def _unreadable(error: orjson.JSONDecodeError, line: int) -> Unreadable:
+    near = error.doc[max(0, error.pos - 20) : error.pos + 20]
+    return Unreadable(
+        f"The body is not valid JSON at line {line}, column {error.colno}, near {near!r}. Send "
+        "whole JSON, nested at most 1,024 deep, with finite numbers and null for a missing value.",
+        ["body", line],
+    )
