@@ -30,6 +30,11 @@ from analogizer.table import Table, label_text
 
 # Leaves room to add up any number of them.
 _LARGEST_COEFFICIENT = 1e250
+# Each part's name in the file, and in a model.
+_PARTS = {
+    "table": "kept",
+    **{name: name for name in ("encoder", "learner", "calibration", "plane")},
+}
 _LEARNERS: dict[str, type[AnyLearner]] = {
     "svm": SVM,
     "knn": KNN,
@@ -39,18 +44,15 @@ _LEARNERS: dict[str, type[AnyLearner]] = {
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    table_meta, table_arrays = model.kept.state()
-    # Ids and categories can outgrow a safetensors header, so they travel as bytes.
-    arrays: Arrays = {
-        "rows.json": np.frombuffer(orjson.dumps(table_meta), np.uint8),
-        "rows.indices": model.indices,
-    }
-    arrays |= {f"table.{name}": array for name, array in table_arrays.items()}
     description: dict[str, Any] = {"record": model.record}
-    for part_name in ("encoder", "learner", "calibration", "plane"):
-        if (part := getattr(model, part_name)) is not None:
-            description[part_name], part_arrays = part.state()
-            arrays |= {f"{part_name}.{name}": array for name, array in part_arrays.items()}
+    arrays: Arrays = {"rows.indices": model.indices}
+    for name, attribute in _PARTS.items():
+        if (part := getattr(model, attribute)) is not None:
+            description[name], own = part.state()
+            arrays |= {f"{name}.{key}": array for key, array in own.items()}
+    # The names of columns and categories can outgrow a safetensors header, so they travel as bytes.
+    columns = {name: description.pop(name) for name in ("table", "encoder")}
+    arrays["rows.columns"] = np.frombuffer(orjson.dumps(columns), np.uint8)
     Path(path).write_bytes(container.pack(description, arrays))
 
 
@@ -91,8 +93,9 @@ def _assemble(description: dict[str, Any], arrays: Arrays, share: Share, limits:
         part_name, _, name = full_name.partition(".")
         parts[part_name][name] = array
     record: Record = description["record"]
-    kept = Table.from_state(orjson.loads(parts["rows"]["json"].data), parts["table"])
-    encoder = Encoder.from_state(description["encoder"], parts["encoder"], kept)
+    columns = orjson.loads(parts["rows"]["columns"].data)
+    kept = Table.from_state(columns["table"], parts["table"])
+    encoder = Encoder.from_state(columns["encoder"], parts["encoder"], kept)
     X = share("encoded-rows", lambda: {"X": encoder.encode(kept, limits)[0]})["X"]
     learner_type = _LEARNERS[record["params"]["algorithm"]]
     learner = learner_type.from_state(description["learner"], parts["learner"], X, share)
