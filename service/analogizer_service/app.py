@@ -8,7 +8,7 @@ from typing import Any
 from flask import Flask, Request, Response, request
 from werkzeug.routing import MapAdapter
 
-from analogizer_service.api import fits, health, inspection, jobs, models, predictions
+from analogizer_service.api import datasets, fits, health, inspection, jobs, models, predictions
 from analogizer_service.api.context import Services
 from analogizer_service.api.guard import Guard
 from analogizer_service.api.journal import Journal, begin
@@ -20,6 +20,7 @@ from analogizer_service.store import open_store
 
 BLUEPRINTS = [
     health.blueprint,
+    datasets.blueprint,
     models.blueprint,
     fits.blueprint,
     jobs.blueprint,

@@ -19,6 +19,7 @@ from analogizer.table.table import Table
 from analogizer.table.values import json_cells
 
 LABEL_NAMES = ("label", "class", "target")
+TAKEN_AS_LABEL = "was taken as the label"
 ROLES = {"label": "labels", "id": "ids", "weight": "weights"}
 
 _NOTES: dict[Note, str] = {
@@ -47,7 +48,7 @@ def from_json(
 def infer(cells: Cells, options: Options | None = None, limits: Limits = DEFAULT_LIMITS) -> Table:
     """Decide every column's kind. `options` add to those of the cells, which are used up."""
     if options is not None:
-        cells.options = cells.options.model_copy(update=options.model_dump(exclude_defaults=True))
+        cells.options = cells.options.model_copy(update=options.given())
     finder = NameFinder(cells.names)
     table = Table([], np.empty((0, 0)), {}, warnings=list(cells.warnings), layout=cells.names)
     table.sparse = cells.sparse
@@ -142,7 +143,7 @@ def _guess_label(table: Table, cells: Cells, spoken_for: set[int], limits: Limit
         table.label, table.labels = name, labels
         which = "The column" if cells.header else "The last column,"
         which += f" {shown(name)}" + ("" if cells.header else ",")
-        table.warnings.append(f"{which} was taken as the label. Use label= to choose another.")
+        table.warnings.append(f"{which} {TAKEN_AS_LABEL}. Use label= to choose another.")
         return position
     return None
 

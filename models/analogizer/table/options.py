@@ -46,6 +46,9 @@ class Options(BaseModel):
         None, ge=1, description="The number of features of a LIBSVM file, if it omits the last."
     )
 
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Options.model_fields), exclude_defaults=True)
+
     def named_columns(self) -> list[str]:
         roles = [name for name in (self.label, self.id, self.weight) if name is not None]
         return [*roles, *self.ignore, *self.keep, *self.categorical, *self.numeric]

@@ -64,7 +64,7 @@ class Schema:
             if table is not None:
                 return table
         cells = self._cells(rows, limits)
-        return self.read(cells, self.match(cells), limits, labelled)
+        return self.read(cells, self.match(cells, every_row=not labelled), limits, labelled)
 
     def _cells(self, rows: Any, limits: Limits) -> Cells:
         if isinstance(rows, Cells):
@@ -140,8 +140,11 @@ class Schema:
         if marks is None and self.columns:
             marks = self.columns[0].missing_marks
         table.label, table.labels = self.label or source.name, read_labels(source, marks)
-        if source := self.role(cells, found, "weight", self.weight_column):
-            table.weights, table.weight_column = read_weights(source), self.weight_column
+        table.weights, table.weight_column = self.weights(cells, found), self.weight_column
+
+    def weights(self, cells: Cells, found: dict[str, int]) -> Floats | None:
+        source = self.role(cells, found, "weight", self.weight_column)
+        return source and read_weights(source)
 
     def _read_features(
         self, table: Table, cells: Cells, found: dict[str, int], limits: Limits

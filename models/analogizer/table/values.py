@@ -52,7 +52,7 @@ def _merged_options(table: dict[str, Any], options: Options) -> Options:
     if not given:
         return options
     try:
-        return Options.model_validate(given | options.model_dump(exclude_defaults=True))
+        return Options.model_validate(given | options.given())
     except ValidationError as error:
         first = error.errors()[0]
         name = str(first["loc"][0])

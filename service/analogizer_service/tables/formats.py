@@ -80,7 +80,9 @@ def read_cells(
 
 def detect_format(data: bytes, format: Format | None, content_type: str | None) -> Format:
     """From `?format=`, else a specific Content-Type, else the content as it is, not unpacked."""
-    return format or _declared(content_type) or _binary_format(data) or _text_format(data)
+    if known := format or _declared(content_type):
+        return known
+    return "json" if data[:1] == b"{" else _binary_format(data) or _text_format(data)
 
 
 def _declared(content_type: str | None) -> Format | None:

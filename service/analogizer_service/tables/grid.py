@@ -116,7 +116,9 @@ def _likely_asked_for(layout: Layout, options: Options) -> Flags:
 
 
 def read_grid(pieces: Sequence[Piece], layout: Layout, options: Options, limits: Limits) -> Cells:
-    check_size(sum(piece.most_rows for piece in pieces) - layout.first_line + 1, layout.width, limits)
+    check_size(
+        sum(piece.most_rows for piece in pieces) - layout.first_line + 1, layout.width, limits
+    )
     grid = _Grid(pieces, layout, options)
     warnings = layout.warnings + _account_for_rows(grid.parts, layout, options)
     if len(grid.numbers) == 0:

@@ -123,8 +123,12 @@ def _is_header(first: Row, body: list[Row], options: Options, names: Sequence[st
         return False
     if names and all(map(_DEFAULT_NAME.fullmatch, names)) and len(body) < 2:
         return False
-    columns = zip(*(_ends(row.cells) for row in body if len(row.cells) == len(first.cells)), strict=True)
-    return _looks_like_header(first, [[c for c in each if c not in MISSING_NUMBER] for each in columns], names)
+    columns = zip(
+        *(_ends(row.cells) for row in body if len(row.cells) == len(first.cells)), strict=True
+    )
+    return _looks_like_header(
+        first, [[c for c in each if c not in MISSING_NUMBER] for each in columns], names
+    )
 
 
 def _looks_like_header(first: Row, columns: list[list[str]], names: Sequence[str]) -> bool:
@@ -149,11 +153,18 @@ def _looks_like_header(first: Row, columns: list[list[str]], names: Sequence[str
         return not (names and len(cells) == len(names))
     # The first row has numbers over numbers: data, unless they are names such as years.
     counting = [cell for cell in first.cells[:50] if cell.isdigit()]
-    if len(counting) >= 3 and counting == list(map(str, range(len(counting)))) and len(columns[0]) > 9:
+    if (
+        len(counting) >= 3
+        and counting == list(map(str, range(len(counting))))
+        and len(columns[0]) > 9
+    ):
         return True
-    return any(
-        folded(cell) in LABEL_NAMES for cell, named in zip(cells, is_name, strict=True) if named
-    ) or sum(over_values) >= 2
+    return (
+        any(
+            folded(cell) in LABEL_NAMES for cell, named in zip(cells, is_name, strict=True) if named
+        )
+        or sum(over_values) >= 2
+    )
 
 
 def _fitted_header(header: list[str], body: list[Row]) -> list[str]:

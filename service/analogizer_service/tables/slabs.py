@@ -34,7 +34,9 @@ class Slab:
     def grid(self, flat: np.ndarray) -> np.ndarray:
         """A value for each of `cells`, as (rows, width)."""
         shape, size = (len(self.lines), self.width), flat.itemsize
-        return np.lib.stride_tricks.as_strided(flat[self.first :], shape, (self.stride * size, size))
+        return np.lib.stride_tricks.as_strided(
+            flat[self.first :], shape, (self.stride * size, size)
+        )
 
     def at(self, rows: Indices, columns: Indices) -> pl.Series:
         return self.cells.gather((self.first + rows * self.stride + columns).ravel())
@@ -75,7 +77,9 @@ def _empty_rows(block: Block, wanted: Flags) -> Flags:
     return empty
 
 
-def read_plain_numbers(slab: Slab, layout: Layout, options: Options, out: Floats) -> tuple[Flags, Flags]:
+def read_plain_numbers(
+    slab: Slab, layout: Layout, options: Options, out: Floats
+) -> tuple[Flags, Flags]:
     """Fill `out`. Say which columns have other cells, and which have only plain integers."""
     cells = slab.cells
     if layout.decimal == ",":
@@ -109,7 +113,11 @@ def _integers(slab: Slab, numbers: Floats, blank: Flags, unread: Flags) -> tuple
         sizes = slab.grid(slab.cells.str.len_bytes().fill_null(0).to_numpy())
     else:
         sizes = slab.columns(columns).str.len_bytes().fill_null(0).to_numpy()
-        sizes, numbers, blank = sizes.reshape(len(columns), -1).T, numbers[:, columns], blank[:, columns]
+        sizes, numbers, blank = (
+            sizes.reshape(len(columns), -1).T,
+            numbers[:, columns],
+            blank[:, columns],
+        )
     whole[columns] &= ((numbers == np.rint(numbers)) | blank).all(axis=0)
     digits = np.minimum(sizes - (numbers < 0), len(_LEAST) - 2).astype(np.intp)
     size = np.abs(numbers)

@@ -37,7 +37,9 @@ def read_xlsx(
             "The file is not a whole xlsx workbook: it may be cut short, protected by a password, "
             "an old .xls or another kind of zip. Save it as .xlsx or CSV."
         ) from None
-    layout = find_layout(list(islice(_rows(blocks), _SAMPLE_ROWS + (options.skip or 0))), options, names)
+    layout = find_layout(
+        list(islice(_rows(blocks), _SAMPLE_ROWS + (options.skip or 0))), options, names
+    )
     # Cells that hold numbers were written with a point, whatever text cells use.
     layout.decimal = "."
     layout.warnings += warnings

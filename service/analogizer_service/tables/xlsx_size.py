@@ -29,7 +29,9 @@ def check_workbook(data: bytes, limits: Limits, max_bytes: int) -> None:
         if sum(entry.file_size for entry in entries) > max_bytes:
             raise _unpacks_hugely(max_bytes)
         measure = _Measure()
-        for entry in sorted(entries, key=lambda entry: "sharedstrings" not in entry.filename.lower()):
+        for entry in sorted(
+            entries, key=lambda entry: "sharedstrings" not in entry.filename.lower()
+        ):
             with archive.open(entry) as stream:
                 measure.read(stream, entry.file_size)
             _check_extent(measure, limits)
