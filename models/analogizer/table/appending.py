@@ -33,7 +33,7 @@ def read_more(cells: Cells, like: Table, classes: Sequence[Any], limits: Limits)
         numbers=rows.numbers,
         categories=rows.categories,
         labels=rows.labels and _as_classes(rows.labels, classes, cells),
-        ids=ids and read_ids(ids, unique=True),
+        ids=None if ids is None else read_ids(ids, unique=True),
         weights=schema.weights(cells, found),
         warnings=rows.warnings,
         spellings=_spellings(cells, found, like, limits),

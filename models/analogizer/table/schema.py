@@ -144,7 +144,7 @@ class Schema:
 
     def weights(self, cells: Cells, found: dict[str, int]) -> Floats | None:
         source = self.role(cells, found, "weight", self.weight_column)
-        return source and read_weights(source)
+        return None if source is None else read_weights(source)
 
     def _read_features(
         self, table: Table, cells: Cells, found: dict[str, int], limits: Limits

@@ -135,7 +135,7 @@ class Datasets:
     def list(self, offset: int = 0, limit: int = 100) -> Page[Dataset]:
         page = _entries().order_by(datasets.c.name).offset(offset).limit(limit)
         with self._database.read() as connection:
-            items = [_Entry(*row).reply() for row in connection.execute(page)]
+            items = [_Entry._make(row).reply() for row in connection.execute(page)]
             total = connection.scalar(sa.select(sa.func.count()).where(_EXISTS))
         return Page(items=items, total=total or 0)
 
@@ -176,7 +176,7 @@ class Datasets:
             raise _no_dataset(name)
         if row.manifest["format"] > FORMAT_VERSION:
             raise newer_format(row.manifest["format"])
-        return _Entry(*row)
+        return _Entry._make(row)
 
     def _staged(self, change: Change) -> AbstractContextManager[str]:
         return self._blobs.staged(

@@ -145,8 +145,8 @@ def _account_for_rows(parts: list[_Part], layout: Layout, options: Options) -> l
     before = 0
     for part in parts:
         too_long = part.uneven[:, 2] > layout.width
-        refused = {None: part.uneven, "pad": part.uneven[too_long], "skip": ()}[options.ragged]
-        if len(refused):
+        refused = part.uneven[too_long] if options.ragged == "pad" else part.uneven
+        if len(refused) and options.ragged != "skip":
             row, line, length = refused[0].tolist()
             raise _ragged(before + row, line, length, layout)
         before += len(part.lines)

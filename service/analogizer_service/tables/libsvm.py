@@ -1,4 +1,4 @@
-"""LIBSVM text: a label, then index:value pairs. Feature i is the column xi, and absent ones are 0."""
+"""LIBSVM text: a label, then index:value pairs. Feature 3 is the column x3; absent is 0."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Excel workbooks. A sheet is read as the text file that it would be saved as, at full precision."""
+"""Excel workbooks. A sheet is read as the CSV file that it would be saved as, at full precision."""
 
 import io
 from collections.abc import Iterator, Sequence
