@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from analogizer.training.checks import check_fit
 from flask import Blueprint, Response
 from pydantic import Field
 
 from analogizer.errors import InvalidInput, InvalidTable, NotConverged, NotSeparable, Stopped
 from analogizer.fields import FitFields
 from analogizer.spec import FitSpec, inherit
+from analogizer.training.checks import check_fit
 from analogizer_service.api.body import parse_json, read_body
 from analogizer_service.api.context import services, working
 from analogizer_service.api.journal import note

@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from analogizer.boundary import MAX_RESOLUTION
 from flask import Blueprint
 from pydantic import Field
 
+from analogizer.boundary import MAX_RESOLUTION
 from analogizer.errors import InvalidTable
 from analogizer.replies import Boundary, Evaluation, Explanations, SupportVector
-from analogizer.table import Options, json_cells
-from analogizer_service.api.body import parse_json, read_upload
+from analogizer.table import Cells, json_cells
 from analogizer_service.api.context import services
 from analogizer_service.api.replies import JSON
 from analogizer_service.api.routing import PREFIX, route
-from analogizer_service.api.rows import EXAMPLE, FILES, Rows, file_cells, is_json, read_rows
+from analogizer_service.api.rows import EXAMPLE, FILES, Rows, read_rows, read_table, table_options
 from analogizer_service.api.schemas import Paging, Payload, Source
 from analogizer_service.api.validation import validate
 from analogizer_service.errors import NotFound
@@ -102,11 +101,9 @@ def evaluate(ref: str, query: FileOptions) -> EvaluateReply:
     """The rows are a stored `dataset`, inline `data`, or a file as the body."""
     context = services()
     name, version, model = context.store.cache.get(ref)
-    data, content_type = read_upload(context.settings.max_body_bytes)
-    if is_json(data, content_type, query):
-        rows = _labelled_rows(parse_json(data), query)
-    else:
-        rows = file_cells(model, data, content_type, query)
+    rows = read_table(model, query, context.settings.max_body_bytes)
+    if not isinstance(rows, Cells):
+        rows = _labelled_rows(rows, query)
     return {"model": name, "version": version, **model.evaluate(rows, context.limits)}
 
 
@@ -118,7 +115,9 @@ def _labelled_rows(payload: Any, query: FileOptions) -> Any:
     label = source.label or query.label
     if source.dataset is not None:
         return services().store.datasets.load(source.dataset, label)
-    return json_cells(source.data, Options(label=label), services().limits)
+    return json_cells(
+        source.data, table_options(query.model_copy(update={"label": label})), services().limits
+    )
 
 
 @route(

@@ -3,11 +3,11 @@
 import json
 from typing import Annotated, Any, Literal
 
-from analogizer.model import Prediction
 from flask import Blueprint, Response, request
 from pydantic import BeforeValidator, Field
 
 from analogizer.errors import InvalidTable
+from analogizer.model import Prediction
 from analogizer.replies import PredictionReply
 from analogizer.table import label_text
 from analogizer_service.api.context import services

@@ -1,10 +1,11 @@
 """The rows in a request to a model: a JSON table with fields beside it, or a file."""
 
-from typing import Any, TypeVar
+from typing import Any
 
-from analogizer.model import Model
 from pydantic import BaseModel, Field
 
+from analogizer.errors import Unreadable
+from analogizer.model import Model
 from analogizer.replies import RowId
 from analogizer.table import Cells, Options, json_cells
 from analogizer_service.api.body import parse_json, read_upload
@@ -12,8 +13,6 @@ from analogizer_service.api.context import services
 from analogizer_service.api.schemas import Payload
 from analogizer_service.api.validation import validate
 from analogizer_service.tables import MEDIA_TYPES, FileOptions, detect_format, read_cells
-
-Extras = TypeVar("Extras", bound=BaseModel)
 
 FILES = dict.fromkeys(MEDIA_TYPES, bytes)
 EXAMPLE = {"rows": [{"x": 1.5, "y": 0.2}]}
@@ -29,28 +28,42 @@ class Rows(Payload):
     ids: list[RowId] | None = Field(None, description="One for each row, to be sent back.")
 
 
-def read_rows(model: Model, query: FileOptions, extras: type[Extras]) -> tuple[Any, Extras]:
+def read_rows(model: Model, query: FileOptions, extras: type[BaseModel]) -> tuple[Any, Any]:
     """The request's rows, and the fields of `extras`, which the body or the query may give."""
-    data, content_type = read_upload(services().settings.max_predict_bytes)
-    if not is_json(data, content_type, query):
-        return file_cells(model, data, content_type, query), query  # type: ignore[return-value]
-    rows, asked = parse_json(data), query
+    rows = read_table(model, query, services().settings.max_predict_bytes)
+    asked: BaseModel = query
     if type(rows) is dict and len(rows) > 1:
-        fields = {name: rows.pop(name) for name in extras.model_fields if name in rows}
-        asked = validate(extras, fields) if fields else query
-    if query.model_fields_set:
-        rows = json_cells(rows, _options(query), services().limits)
-    return rows, asked  # type: ignore[return-value]
+        if fields := {name: rows.pop(name) for name in extras.model_fields if name in rows}:
+            asked = validate(extras, fields)
+    if query.model_fields_set and not isinstance(rows, Cells):
+        rows = json_cells(rows, table_options(query), services().limits)
+    return rows, asked
 
 
-def is_json(data: bytes, content_type: str | None, query: FileOptions) -> bool:
-    return detect_format(data, query.format, content_type) == "json"
+def read_table(model: Model, query: FileOptions, limit: int) -> Any:
+    """The body's JSON value, or else the `Cells` of its file."""
+    data, content_type = read_upload(limit)
+    if detect_format(data, query.format, content_type) == "json":
+        try:
+            return parse_json(data)
+        except Unreadable:
+            pass  # it may be JSON Lines; if not, the reader says what is wrong
+    return file_cells(model, data, content_type, query, limit)
 
 
-def file_cells(model: Model, data: bytes, content_type: str | None, query: FileOptions) -> Cells:
-    names = [column.name for column in model.columns]
-    return read_cells(data, query.format, content_type, _options(query), services().limits, names)
+def file_cells(
+    model: Model,
+    data: bytes,
+    content_type: str | None,
+    query: FileOptions,
+    limit: int | None = None,
+) -> Cells:
+    """`limit` caps what the file may unpack to, and is by default that of a prediction."""
+    context, names = services(), [column.name for column in model.columns]
+    limit = limit or context.settings.max_predict_bytes
+    options = table_options(query)
+    return read_cells(data, query.format, content_type, options, context.limits, names, limit)
 
 
-def _options(query: FileOptions) -> Options:
+def table_options(query: FileOptions) -> Options:
     return Options(**query.model_dump(include=set(Options.model_fields), exclude_unset=True))

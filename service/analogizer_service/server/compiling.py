@@ -8,10 +8,10 @@ from pathlib import Path
 
 import llvmlite.binding
 import numba
-from analogizer.warmup import warm_up
 
 import analogizer
 from analogizer.compiled import compiled
+from analogizer.warmup import warm_up
 from analogizer_service.errors import CannotStart
 from analogizer_service.server.trainer import own_command
 

@@ -28,9 +28,8 @@ def serve(settings: Settings, with_trainer: bool) -> None:
         settings = settings.model_copy(update={"api_key": settle_api_key(settings, replica)})
     with _metrics_folder():
         # Imported late: mistakes above are reported at once, and the metrics need their folder.
-        from analogizer.warmup import warm_up
-
         from analogizer.parallel import keep_blas_single_threaded
+        from analogizer.warmup import warm_up
         from analogizer_service.server.compiling import ensure_compiled
         from analogizer_service.server.master import Application, Master
         from analogizer_service.store import migrate

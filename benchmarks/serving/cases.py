@@ -1,0 +1,148 @@
+"""A fitted model on a running server, and the ways to ask it about rows.
+
+A form is a function from (a server's URL, a case) to a `Call`. To time another form, open
+`analogizer_with(cases(...))` and pass the form to `measure`.
+"""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+from sklearn.svm import SVC
+
+from analogizer.learner import Floats
+from benchmarks import datasets
+from benchmarks.measuring import WrongAnswer, same_labels
+from benchmarks.options import Options
+from benchmarks.serving.load import Call, Load, drive
+from benchmarks.serving.peers import Running
+from tests.harness import Server
+
+CONNECTIONS = 16
+C = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    """Rows to predict with the RBF SVM of one data set. `reference` is scikit-learn's fit of it."""
+
+    data: datasets.Dataset
+    reference: SVC
+    rows: Floats
+
+    @property
+    def model(self) -> str:
+        return self.data.name
+
+    @property
+    def columns(self) -> list[str]:
+        return column_names(self.data)
+
+    @property
+    def title(self) -> str:
+        return f"{self.model}, {len(self.rows):,}×{self.rows.shape[1]}"
+
+
+Form = Callable[[str, Case], Call]
+
+
+def cases(options: Options) -> list[Case]:
+    """One row and 1,000 rows of each set."""
+    names = ["digits"] if options.quick else ["cancer", "digits", "satimage|many-class"]
+    found = []
+    for data in datasets.available(names, options):
+        reference = SVC(C=C).fit(data.X, data.y)
+        for n_rows in (1, 1_000):
+            found.append(Case(data, reference, np.resize(data.X_test, (n_rows, data.X.shape[1]))))
+    return found
+
+
+def column_names(data: datasets.Dataset) -> list[str]:
+    return [f"x{position}" for position in range(data.X.shape[1])]
+
+
+def as_json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def upload(server: Server, data: datasets.Dataset) -> None:
+    table = {"rows": data.X, "labels": data.y, "columns": column_names(data)}
+    with server.client() as client:
+        client.put(f"/api/v1/datasets/{data.name}", content=as_json(table)).raise_for_status()
+
+
+@contextmanager
+def analogizer_with(cases: Iterable[Case]) -> Iterator[Server]:
+    """`analogizer serve` with its default settings, request log included, and the cases' models."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(folder, workers=None, log_level=None) as server,
+        server.client() as client,
+    ):
+        for name, data in {case.model: case.data for case in cases}.items():
+            upload(server, data)
+            fit = {"dataset": name, "scale": "none", "C": C}
+            client.post(f"/api/v1/models/{name}/fit?wait=100", json=fit).raise_for_status()
+        yield server
+
+
+def measure(url: str, case: Case, form: Form, options: Options) -> Load:
+    """Check the labels against scikit-learn's, warm every worker, and then time the call."""
+    call = form(url, case)
+    # Tied votes are the only rows on which the contenders may differ.
+    if not same_labels(0.99)(np.asarray(call.labels(), int), case.reference.predict(case.rows)):
+        raise WrongAnswer(f"{call.url} differs from scikit-learn on {case.title}.")
+    if not options.quick:
+        drive(call, CONNECTIONS, 1)
+    return drive(call, CONNECTIONS, 2 if options.quick else 4)
+
+
+def best_loads(
+    setups: Iterable[Running], chosen: list[Case], form: Form, options: Options
+) -> list[Load]:
+    """Each case's load under whichever of a peer's setups serves it fastest."""
+    runs = []
+    for setup in setups:
+        with setup as url:
+            runs.append([measure(url, case, form, options) for case in chosen])
+    return [max(loads, key=lambda load: load.rate) for loads in zip(*runs, strict=True)]
+
+
+def _labels(reply: Any) -> Sequence[int]:
+    return reply.json()["labels"]
+
+
+def _predict_url(url: str, case: Case) -> str:
+    return f"{url}/api/v1/models/{case.model}/predict"
+
+
+def arrays(url: str, case: Case) -> Call:
+    return Call(_predict_url(url, case), as_json({"rows": case.rows}), _labels)
+
+
+def named_columns(url: str, case: Case) -> Call:
+    rows = [dict(zip(case.columns, row, strict=True)) for row in case.rows.tolist()]
+    return Call(_predict_url(url, case), as_json({"rows": rows}), _labels)
+
+
+def csv(url: str, case: Case) -> Call:
+    lines = [",".join(map(str, row)) for row in [case.columns, *case.rows.tolist()]]
+    body = "\n".join(lines).encode()
+    return Call(_predict_url(url, case), body, _labels, {"Content-Type": "text/csv"})
+
+
+def plain_arrays(url: str, case: Case) -> Call:
+    return Call(f"{url}/{case.model}", as_json({"rows": case.rows}), _labels)
+
+
+def v2_json(url: str, case: Case) -> Call:
+    tensor = {"name": "x", "datatype": "FP64", "shape": case.rows.shape, "data": case.rows.ravel()}
+    return Call(
+        f"{url}/v2/models/{case.model}/infer",
+        as_json({"inputs": [tensor]}),
+        lambda reply: reply.json()["outputs"][0]["data"],
+    )
