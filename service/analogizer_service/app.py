@@ -69,7 +69,7 @@ class App(Flask):
         url = tuple(map(request.environ.get, _URL_PARTS))
         if (adapter := self._adapters.get(url)) is None:
             adapter = self.url_map.bind_to_environ(request.environ)
-            adapter.match = cache(adapter.match)  # type: ignore[method-assign,assignment]
+            adapter.match = cache(adapter.match)  # type: ignore[method-assign]
             if len(self._adapters) >= _MOST_URLS:
                 self._adapters.clear()
             self._adapters[url] = adapter

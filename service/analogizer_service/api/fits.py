@@ -108,7 +108,7 @@ def _check_if_small(pin: DatasetPin, label: str | None, spec: FitSpec) -> None:
     if pin["n_cells"] <= _MOST_CELLS_CHECKED_HERE:
         context = services()
         table = load_table(context.store.blobs, pin, label, context.limits)
-        check_fit(table.features(), spec, context.limits)
+        check_fit(table, spec, context.limits)
 
 
 def _awaited(job: Job, seconds: float) -> Job:

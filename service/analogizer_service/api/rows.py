@@ -31,10 +31,9 @@ class Rows(Payload):
 def read_rows(model: Model, query: FileOptions, extras: type[BaseModel]) -> tuple[Any, Any]:
     """The request's rows, and the fields of `extras`, which the body or the query may give."""
     rows = read_table(model, query, services().settings.max_predict_bytes)
-    asked: BaseModel = query
-    if type(rows) is dict and len(rows) > 1:
-        if fields := {name: rows.pop(name) for name in extras.model_fields if name in rows}:
-            asked = validate(extras, fields)
+    has_more = type(rows) is dict and len(rows) > 1
+    fields = has_more and {name: rows.pop(name) for name in extras.model_fields if name in rows}
+    asked = validate(extras, fields) if fields else query
     if query.model_fields_set and not isinstance(rows, Cells):
         rows = json_cells(rows, table_options(query), services().limits)
     return rows, asked
@@ -66,4 +65,4 @@ def file_cells(
 
 
 def table_options(query: FileOptions) -> Options:
-    return Options(**query.model_dump(include=set(Options.model_fields), exclude_unset=True))
+    return Options(**query.given())

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -41,7 +42,9 @@ def _stamp() -> Path:
     digest = hashlib.sha256(
         b"".join(source for source in sources if b"numba" in source or b"@compiled" in source)
     )
-    processor = numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_features().flatten()
+    processor = (
+        os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_features().flatten()
+    )
     digest.update(f"{numba.__version__} {processor}".encode())
     return _cache_folder() / f"compiled-{digest.hexdigest()[:16]}"
 

@@ -45,7 +45,7 @@ class Application(BaseApplication):
         for name, value in options.items():
             self.cfg.set(name, value)
         # Each request reads some twenty settings, and plain attributes are far quicker to read.
-        vars(self.cfg).update({name: option.get() for name, option in self.cfg.settings.items()})
+        self.cfg.__dict__.update({name: option.get() for name, option in self.cfg.settings.items()})
 
     def load(self) -> App:
         return create_app(self.settings)

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class Worker(base.Worker):
+    alive: bool
     # Set by the master before the fork.
     loads: Loads
     seat: int
