@@ -13,7 +13,7 @@ import numpy as np
 
 from analogizer.learner import Indices
 from analogizer.monitor import Monitor
-from analogizer.svm.dual import Dual
+from analogizer.svm.dual import Dual, Survey
 from analogizer.svm.gram import ComputedGram, Gram, RowCache
 from analogizer.svm.pivoting import Pivoting
 from analogizer.svm.points import padded
@@ -32,12 +32,16 @@ MAX_PIVOT_ROWS = 3000
 
 @dataclass
 class Descent:
-    """`descend` gives up when the dual's mass passes `max_mass`, leaving a consistent state."""
+    """`descend` gives up when the dual outgrows either maximum, leaving a consistent state."""
 
     monitor: Monitor
     cache_bytes: int
+    max_total: float = math.inf
     max_mass: float = math.inf
     steps: int = 0
+
+    def allows(self, survey: Survey) -> bool:
+        return survey.total <= self.max_total and survey.mass <= self.max_mass
 
     def cached(self, gram: Gram) -> Gram | RowCache:
         """`gram` behind a cache of its rows, if that would pay and enough of them fit."""
@@ -51,7 +55,7 @@ class Descent:
         self,
         matrix: Gram | RowCache,
         dual: Dual,
-        tol: float,
+        asked: float,
         on_gap: Callable[[float], None] = lambda gap: None,
         spent: int = 0,
     ) -> None:
@@ -63,16 +67,16 @@ class Descent:
         working = np.empty(0, np.int64)
         while True:
             self.monitor.check()
-            top, bottom, mass = dual.survey()
-            gap = top - bottom
-            if not (gap > tol and mass <= self.max_mass):
+            survey = dual.survey()
+            gap, tol = survey.gap, max(asked, survey.resolution)
+            if not (gap > tol and self.allows(survey)):
                 return
             on_gap(gap)
             before, size = self.steps, len(dual)
             cache = matrix if isinstance(matrix, RowCache) and not matrix.overflowed else None
             burst = int(BURST * size) + 1000
             if size >= SHRINK_FROM and self.steps - since_shrinking >= (burst if cache else 1):
-                unsettled = np.flatnonzero(dual.violations(top, bottom) >= 0)
+                unsettled = np.flatnonzero(dual.violations(survey) >= 0)
                 if len(unsettled) <= SHRINK_SHARE * size:
                     self._solve_part(matrix, dual, unsettled, tol, on_gap, self.steps - started)
                     since_shrinking = self.steps
@@ -86,7 +90,7 @@ class Descent:
                 pivot_after = 4 * (self.steps - started)
             else:
                 used = cache.used
-                self.steps += take_steps(cache, dual, tol, burst, (top + bottom) / 2)
+                self.steps += take_steps(cache, dual, tol, burst, survey.top - gap / 2)
                 if cache.used > used:
                     continue
             if self.steps == before:
@@ -125,7 +129,7 @@ class Descent:
         matrix = np.empty((gram.size, padded(gram.size)))
         gram.fill(np.arange(gram.size), matrix)
         pivoting = Pivoting(matrix, dual)
-        while pivoting.advance(tol) and dual.survey()[2] <= self.max_mass:
+        while pivoting.advance(tol) and self.allows(dual.survey()):
             self.monitor.check()
         self.steps += 1
 

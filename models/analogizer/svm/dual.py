@@ -8,6 +8,9 @@ its margin. β is optimal when no row that can rise has a larger residual than a
 the largest such difference is the KKT gap.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from analogizer.compiled import compiled
@@ -16,8 +19,26 @@ from analogizer.learner import Floats, Indices
 BETA, RESIDUAL, LOWER, UPPER, RIDGE, LOAD = range(6)
 
 
+class Survey(NamedTuple):
+    top: float  # the largest residual of a row that can rise
+    bottom: float  # the least of a row that can fall
+    total: float  # Σ|β|
+    mass: float  # Σ|β|·load
+    squares: float  # Σ(β·load)²
+
+    @property
+    def gap(self) -> float:
+        return self.top - self.bottom
+
+    @property
+    def resolution(self) -> float:
+        """The gap that the rounding of β and of the residuals to float64 leaves by itself."""
+        return 2.0**-52 * (math.sqrt(self.squares) + 4 + 4 * abs(self.top))
+
+
 class Dual:
-    """One column of `table` for each row. `load` weighs |β| in `mass`."""
+    """One column of `table` for each row. `load` is the error that a unit of β adds to a
+    typical residual, in units in the last place."""
 
     def __init__(self, table: Floats) -> None:
         self.table = table
@@ -38,16 +59,15 @@ class Dual:
     def take(self, chosen: Indices) -> "Dual":
         return Dual(self.table.take(chosen, axis=1))
 
-    def survey(self) -> tuple[float, float, float]:
-        """The largest residual that can rise, the least that can fall, and the mass Σ|β|·load."""
-        return _survey(self.table)
+    def survey(self) -> Survey:
+        return Survey(*_survey(self.table))
 
     def is_free(self) -> np.ndarray:
         return (self.lower < self.beta) & (self.beta < self.upper)
 
-    def violations(self, top: float, bottom: float) -> Floats:
+    def violations(self, survey: Survey) -> Floats:
         """The largest gap that each row is part of. Negative for a row settled at its bound."""
-        return _violations(self.table, top, bottom)
+        return _violations(self.table, survey.top, survey.bottom)
 
     def worst(self, count: int, barred: np.ndarray) -> Indices:
         """Up to `count` rows that are not barred, half from each end of the gap."""
@@ -55,15 +75,16 @@ class Dual:
 
 
 @compiled()
-def _survey(table: Floats) -> tuple[float, float, float]:
-    top, bottom, mass = -np.inf, np.inf, 0.0
+def _survey(table: Floats) -> tuple[float, float, float, float, float]:
+    top, bottom, total, mass, squares = -np.inf, np.inf, 0.0, 0.0, 0.0
     for i in range(table.shape[1]):
         beta, residual = table[BETA, i], table[RESIDUAL, i]
         top = max(top, residual if beta < table[UPPER, i] else -np.inf)
         bottom = min(bottom, residual if beta > table[LOWER, i] else np.inf)
         # A residual that is not finite must not pass unnoticed: it makes the mass NaN.
-        mass += abs(beta) * table[LOAD, i] + 0 * residual
-    return top, bottom, mass
+        size = abs(beta) * table[LOAD, i] + 0 * residual
+        total, mass, squares = total + abs(beta), mass + size, squares + size * size
+    return top, bottom, total, mass, squares
 
 
 @compiled()

@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from analogizer.kernels import EXPANDED, Kernel
+from analogizer.kernels import DECAY, Kernel
 from analogizer.learner import Arrays, Floats, Indices, Share
 from analogizer.parts import frozen, map_parts
 from analogizer.svm import exact, points
-from analogizer.svm.exact import Coefficients
+from analogizer.svm.fitted import Coefficients
 from analogizer.svm.points import Points, Terms
-from analogizer.svm.rounding import VALUE_ERROR, Precision, error_bound, fits_float32
+from analogizer.svm.rounding import (
+    VALUE_ERROR,
+    Precision,
+    fits_float32,
+    machine_errors,
+    twins_among,
+)
 
 # Fewer queries than this would leave most of a panel empty, so support vectors fill the panels.
 _FEW = 12
@@ -32,7 +38,10 @@ class Estimate:
         arrays = share("svm-estimate", lambda: _prepare(kernel, rows, order, centre, coefficients))
         arrays = {name: frozen(array) for name, array in arrays.items()}
         self._precision = _PRECISIONS[arrays["precision"].item()]
-        self._kernel, self._centre = self._precision.applied_to(kernel), centre
+        self._kernel, self._centre = (
+            self._precision.applied_to(kernel),
+            self._precision.origin(centre),
+        )
         self._support = Points(
             arrays["rows"], arrays["norms"], len(rows), arrays["nonzeros"].item()
         )
@@ -81,20 +90,18 @@ def _prepare(
 ) -> Arrays:
     """The support vectors and their terms, in the first precision whose errors are small enough."""
     places, machines = np.argsort(order)[coefficients.rows], coefficients.machines
-    for precision in _PRECISIONS[: 3 if kernel.measure == EXPANDED else 2]:
-        support = Points.of(kernel, rows, centre, precision.dtype, order)
+    twins = twins_among(rows, centre)[coefficients.rows]
+    for precision in _PRECISIONS[: 3 if kernel.shape == DECAY else 2]:
+        support = Points.of(kernel, rows, precision.origin(centre), precision.dtype, order)
         norms = support.norms[: len(rows)].astype(np.float64)
         if precision is Precision.SINGLE and not fits_float32(kernel, norms):
             continue
         with np.errstate(all="ignore"):
-            sizes = np.abs(coefficients.values) * kernel.load(norms)[places]
-            total, squares = np.zeros((2, len(coefficients.intercepts)))
-            np.add.at(total, machines, sizes)
-            np.add.at(squares, machines, sizes**2)
-            errors = precision.unit * error_bound(total, squares)
+            load = np.ones(len(rows)) if precision is Precision.DIFFERENCES else kernel.load(norms)
+            errors = machine_errors(precision, coefficients, load[places], twins, support.nonzeros)
             if errors.max() * kernel.exposure(norms).mean() <= VALUE_ERROR:
                 break
-    terms = Terms.of(machines, places, coefficients.values, len(rows), precision.dtype)
+    terms = Terms.of(machines, places, coefficients.values, len(rows))
     by_blas = support.suits_blas(precision.applied_to(kernel))
     return {
         "precision": np.array([_PRECISIONS.index(precision)]),

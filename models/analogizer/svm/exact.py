@@ -4,33 +4,17 @@ These are the reference: a row gets the same bits here in any batch, and quicker
 trusted only where it cannot change a label.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from analogizer.compiled import compiled
 from analogizer.kernels import DOT, GIVEN, MANHATTAN, Kernel
 from analogizer.learner import Floats, Indices
+from analogizer.svm.fitted import Coefficients
 from analogizer.svm.lanes import lane_count
 from analogizer.svm.rounding import VALUE_ERROR
 from analogizer.svm.tiles import shape
 
-
-class Coefficients(NamedTuple):
-    """f(x) = intercepts[m] + Σ values[t] · k(x, row rows[t]), t from starts[m] to starts[m + 1]."""
-
-    starts: Indices
-    rows: Indices
-    values: Floats
-    intercepts: Floats
-
-    @property
-    def machines(self) -> Indices:
-        """The machine of each term."""
-        return np.repeat(np.arange(len(self.intercepts)), np.diff(self.starts))
-
-    def span(self, machine: int) -> slice:
-        return slice(self.starts[machine], self.starts[machine + 1])
+_SUM_ROUNDING = 1e-14
 
 
 @compiled(fastmath={"reassoc", "contract"})
@@ -111,4 +95,6 @@ def settle(
 @compiled()
 def _is_trusted(value: float, error: float) -> bool:
     size = abs(value)
-    return (error < size) & (size < np.inf) & (error <= VALUE_ERROR * max(1.0, size))
+    return (
+        (error + _SUM_ROUNDING < size) & (size < np.inf) & (error <= VALUE_ERROR * max(1.0, size))
+    )

@@ -10,8 +10,7 @@ from analogizer.linear import linear_values, require_finite
 from analogizer.parts import frozen, map_parts
 from analogizer.svm import exact
 from analogizer.svm.estimate import Estimate
-from analogizer.svm.exact import Coefficients
-from analogizer.svm.fitted import Fitted
+from analogizer.svm.fitted import Coefficients, Fitted
 
 # Up to this many multiply-adds, the exact loop is done before the quick ones have started.
 _EXACT_WORK = 100_000

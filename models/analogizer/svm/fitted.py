@@ -9,7 +9,23 @@ import numpy as np
 from analogizer.errors import InvalidModelFile
 from analogizer.kernels import GIVEN, Kernel
 from analogizer.learner import Arrays, Floats, Indices
-from analogizer.svm.exact import Coefficients
+
+
+class Coefficients(NamedTuple):
+    """f(x) = intercepts[m] + Σ values[t] · k(x, row rows[t]), t from starts[m] to starts[m + 1]."""
+
+    starts: Indices
+    rows: Indices
+    values: Floats
+    intercepts: Floats
+
+    @property
+    def machines(self) -> Indices:
+        """The machine of each term."""
+        return np.repeat(np.arange(len(self.intercepts)), np.diff(self.starts))
+
+    def span(self, machine: int) -> slice:
+        return slice(self.starts[machine], self.starts[machine + 1])
 
 
 class Solved(NamedTuple):

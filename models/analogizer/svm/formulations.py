@@ -36,7 +36,7 @@ class Formulation:
             # θ does not sum to 0, so it cannot be moved to another origin as αy can.
             self.centre = rows.centre * (not (self.on_features and kernel.is_linear))
         if self.on_features:
-            features = X if kernel.measure == GIVEN else _similarities(kernel, X, self.centre)
+            features = X if kernel.measure == GIVEN else _similarities(kernel, X)
             self.space = Space(Kernel.named("linear"), features, monitor.check)
         else:
             self.space = Space(kernel, X, monitor.check, rows)
@@ -86,7 +86,7 @@ class Problem:
         rows = self._space.rows
         assert rows is not None
         support = np.flatnonzero(solution.beta)
-        features = rows.some_in_float64(self._members[support]).rows[: len(support)]
+        features = rows.some(self._members[support]).rows[: len(support)]
         theta = -solution.beta[support] @ features
         slack, at_bound = np.zeros(len(theta)), np.zeros(len(theta), bool)
         slack[self._members], at_bound[self._members] = solution.slack, solution.at_bound
@@ -94,10 +94,10 @@ class Problem:
         return Solved(np.arange(len(theta)), theta, slack, at_bound, intercept, *solution.figures)
 
 
-def _similarities(kernel: Kernel, X: Floats, centre: Floats) -> Floats:
+def _similarities(kernel: Kernel, X: Floats) -> Floats:
     """The kernel matrix in float64, with distances from differences."""
     kernel = kernel.by_differences()
-    rows = Points.of(kernel, kernel.inputs(X), centre, np.float64)
+    rows = Points.of(kernel, kernel.inputs(X), np.zeros(X.shape[1]), np.float64)
     matrix = np.empty((len(X), len(rows.rows)))
     points.fill(kernel, rows, np.arange(len(X)), rows, matrix)
     return np.ascontiguousarray(matrix[:, : len(X)])

@@ -91,7 +91,7 @@ class ComputedGram:
             values = rows[: self.size] @ w
             return (values if at is None else values[at]).astype(np.float64)
         right = self.points if at is None else self.points.take(at)
-        terms = Terms.of_one_sum(weights, self.dtype)
+        terms = Terms.of_one_sum(weights)
         return points.sums(self.kernel, self.points, chosen, terms, 1, right, self.check)[0]
 
 

@@ -38,7 +38,7 @@ def solve_hard_margin(
             "flexible kernel, such as rbf with a larger gamma.",
             loc=["loss"],
         )
-    X = space.rows.some_in_float64(members).rows[: len(members)]
+    X = space.rows.some(members).rows[: len(members)]
     if _hyperplane_exists(X, signs, suspects, monitor):
         try:
             return solve(_THINNEST_LINEAR_MARGIN)

@@ -11,10 +11,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.polynomial.chebyshev import cheb2poly, poly2cheb
 
 from analogizer.compiled import compiled
 
@@ -23,10 +25,10 @@ _INT32 = ir.IntType(32)
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: types.Float) -> None:
+    def __init__(self, dtype: types.Float, count: int | None = None) -> None:
         self.dtype = dtype
-        self.count = VECTOR_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Vector({dtype})")
+        self.count = count or VECTOR_BYTES * 8 // dtype.bitwidth
+        super().__init__(f"Vector({self.count} x {dtype})")
 
 
 @register_model(Vector)
@@ -66,16 +68,21 @@ class _Emitter:
 
 
 def _vector_among(kinds: Any) -> Vector:
-    return Vector(next(kind.dtype for kind in kinds if isinstance(kind, Vector | types.Array)))
+    kind = next(kind for kind in kinds if isinstance(kind, Vector | types.Array))
+    return kind if isinstance(kind, Vector) else Vector(kind.dtype)
 
 
 def _instruction(arity: int, result: Any = None, name: Any = None) -> Callable[..., Any]:
-    """Make a function that emits instructions callable in loops, as itself or as `name`."""
+    """Make a function that emits instructions callable in loops, as itself or as `name`.
+
+    Its result is a vector like its operands, unless `result` is a type, or Vector for float64.
+    """
 
     def register(emit: Callable[[_Emitter], Any]) -> Any:
         def result_type(*kinds: Any) -> Any:
             if name is None or any(isinstance(kind, Vector) for kind in kinds):
-                return result or _vector_among(kinds)
+                vector = _vector_among(kinds)
+                return Vector(types.float64, vector.count) if result is Vector else result or vector
             return None
 
         # numba reads a typer's parameters, so each arity needs its own.
@@ -141,15 +148,18 @@ def store(e: _Emitter) -> None:
     e.builder.store(e.values[0], e.address(1, e.type), align=1)
 
 
-@_instruction(4, types.none)
+@_instruction(1, Vector)
+def widen(e: _Emitter) -> Any:
+    """widen(vector): the same lanes in float64."""
+    wide = ir.VectorType(ir.DoubleType(), e.vector.count)
+    return e.values[0] if wide == e.type else e.builder.fpext(e.values[0], wide)
+
+
+@_instruction(3, types.none)
 def accumulate(e: _Emitter) -> None:
-    """accumulate(vector, array, offset, factor): a float64 array gains factor · vector."""
-    narrow = e.values[0]
-    e.vector, e.type = Vector(types.float64), ir.VectorType(ir.DoubleType(), e.vector.count)
-    wide = narrow if narrow.type == e.type else e.builder.fpext(narrow, e.type)
+    """accumulate(vector, array, offset): add to what is there."""
     address = e.address(1, e.type)
-    gain = e.builder.fmul(wide, e.operand(3), flags=["contract"])
-    total = e.builder.fadd(e.builder.load(address, align=1), gain, flags=["contract"])
+    total = e.builder.fadd(e.builder.load(address, align=1), e.values[0], flags=["contract"])
     e.builder.store(total, address, align=1)
 
 
@@ -168,11 +178,18 @@ def magnitude(e: _Emitter) -> Any:
     return e.builder.call(fabs, e.values)
 
 
+def _exp2_series(degree: int) -> list[float]:
+    """2^x on [−½, ½], highest power first: Taylor's series less its top Chebyshev terms."""
+    taylor = [(math.log(2) / 2) ** n / math.factorial(n) for n in range(degree + 4)]
+    excess = cheb2poly(poly2cheb(taylor) * (np.arange(len(taylor)) > degree))
+    return [1.0 if n == 0 else float(taylor[n] - excess[n]) * 2**n for n in range(degree, -1, -1)]
+
+
 @_instruction(1)
 def exp2(e: _Emitter) -> Any:
     """exp2(x) = 2^min(x, 0). It bottoms out, as NaN does, far enough up to avoid slow denormals."""
     bits, build = e.vector.dtype.bitwidth, e.builder
-    fraction_bits, bias, degree, floor = (23, 127, 6, -64) if bits == 32 else (52, 1023, 13, -900)
+    fraction_bits, bias, degree, floor = (23, 127, 6, -64) if bits == 32 else (52, 1023, 11, -900)
     x = e.values[0]
     for comparison, end in ((">", e.constant(floor)), ("<", e.constant(0))):
         x = build.select(build.fcmp_ordered(comparison, x, end), x, end)
@@ -182,9 +199,7 @@ def exp2(e: _Emitter) -> Any:
     rest = build.fsub(x, build.fsub(rounded, rounder))
     integers = ir.VectorType(ir.IntType(bits), e.vector.count)
     power = build.shl(build.bitcast(rounded, integers), integers([fraction_bits] * integers.count))
-    series, *terms = (
-        e.constant(math.log(2) ** n / math.factorial(n)) for n in range(degree, -1, -1)
-    )
+    series, *terms = map(e.constant, _exp2_series(degree))
     for term in terms:
         series = build.fadd(build.fmul(series, rest, flags=["contract"]), term, flags=["contract"])
     return build.fmul(series, build.bitcast(power, e.type))

@@ -32,6 +32,11 @@ class SVM:
     ) -> None:
         self.settings, self.n_classes, self.fitted = settings, n_classes, fitted
         self._expansion = Expansion(settings.kernel_function, kept_rows, fitted, share)
+        self._kept_rows = kept_rows
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy derives its own speed-up arrays, which come out aligned and read-only."""
+        return type(self), (self.settings, self.n_classes, self.fitted, self._kept_rows)
 
     @property
     def kept(self) -> Indices:

@@ -30,17 +30,17 @@ class Terms(NamedTuple):
     run_sums: Indices
     run_starts: Indices
     lines: Indices
-    weights: NDArray[np.floating]
+    weights: Floats
 
     @classmethod
-    def of_one_sum(cls, weights: Floats, dtype: Any) -> "Terms":
+    def of_one_sum(cls, weights: Floats) -> "Terms":
         count = len(weights)
         runs = np.arange(-(-count // CHUNK) + 1)
         starts = np.minimum(runs * CHUNK, count)
-        return cls(runs, runs * 0, starts, np.arange(count) % CHUNK, weights.astype(dtype))
+        return cls(runs, runs * 0, starts, np.arange(count) % CHUNK, weights)
 
     @classmethod
-    def of(cls, sums: Indices, rows: Indices, weights: Floats, n_rows: int, dtype: Any) -> "Terms":
+    def of(cls, sums: Indices, rows: Indices, weights: Floats, n_rows: int) -> "Terms":
         """Term t adds weights[t] · k(row rows[t], ·) to sum sums[t]. `sums` must be ascending."""
         chunks = rows // CHUNK
         order = np.argsort(chunks, kind="stable")
@@ -48,9 +48,7 @@ class Terms(NamedTuple):
         starts = np.flatnonzero(np.diff(chunks, prepend=-1) | np.diff(sums, prepend=-1))
         chunk_runs = np.searchsorted(chunks[starts], np.arange(-(-n_rows // CHUNK) + 1))
         ends = np.append(starts, len(rows))
-        return cls(
-            chunk_runs, sums[starts], ends, rows[order] % CHUNK, weights[order].astype(dtype)
-        )
+        return cls(chunk_runs, sums[starts], ends, rows[order] % CHUNK, weights[order])
 
 
 @dataclass

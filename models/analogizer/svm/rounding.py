@@ -4,12 +4,15 @@ With a kernel's exposure p and load q, rounding moves term j of f(xᵢ) = Σ β�
 u·pᵢ·|βⱼ|qⱼ, where u is the unit roundoff. The multiples below are measured, not proved.
 """
 
+import math
 from enum import Enum
+from typing import Any
 
 import numpy as np
 
 from analogizer.kernels import Kernel
-from analogizer.learner import Floats
+from analogizer.learner import Floats, Indices
+from analogizer.svm.fitted import Coefficients
 
 # A decision value is within VALUE_ERROR · max(1, |f|) of float64's.
 VALUE_ERROR = 1e-3
@@ -29,17 +32,45 @@ class Precision(Enum):
     def unit(self) -> float:
         return 2.0**-24 if self is Precision.SINGLE else 2.0**-53
 
+    def origin(self, centre: Floats) -> Floats:
+        """Differences need no centre, and subtracting one would round."""
+        return np.zeros(len(centre)) if self is Precision.DIFFERENCES else centre
+
     def applied_to(self, kernel: Kernel) -> Kernel:
         return kernel.by_differences() if self is Precision.DIFFERENCES else kernel
 
 
-def error_bound(total: Floats | float, squares: Floats | float) -> Floats:
+def error_bound(mass: Any, squares: Any, width: float) -> Any:
     """The error of a sum in units of u·pᵢ, given Σ and Σ² of its terms' |βⱼ|qⱼ.
 
-    The first part covers errors that all lean one way, as those of repeated rows do. The second
-    covers a sum that a few terms dominate, where nothing averages out.
+    The first part covers errors that lean one way. The second covers those that are independent,
+    which grow with the number of products in a measure, `width`.
     """
-    return total + 16 * np.sqrt(squares)
+    return mass / 4 + (8 + math.sqrt(width)) * np.sqrt(squares)
+
+
+def machine_errors(
+    precision: Precision, coefficients: Coefficients, loads: Floats, twins: Indices, width: float
+) -> Floats:
+    """Each machine's error in units of pᵢ. `loads` and `twins` have an entry for each term."""
+    _, _, values, intercepts = coefficients
+    machines, n_machines, n_twins = coefficients.machines, len(intercepts), twins.max() + 1
+    total = np.bincount(machines, np.abs(values), n_machines)
+    mass = np.bincount(machines, np.abs(values) * loads, n_machines)
+    # Equal rows round alike, so their terms count as one.
+    groups, members = np.unique(machines * n_twins + twins, return_inverse=True)
+    squares = np.bincount(groups // n_twins, np.bincount(members, values * loads) ** 2, n_machines)
+    # The query's own rounding scales all terms together, and near f = 0 they sum to −b.
+    shared = 8 * mass * np.minimum(1, (1 + np.abs(intercepts)) / np.maximum(total, 1))
+    return precision.unit * (error_bound(mass, squares, width) + shared)
+
+
+def twins_among(rows: Floats, centre: Floats) -> Indices:
+    """A number for each row, which equal rows share. So may others, which does no harm."""
+    mixture = np.sin(np.arange(1.0, rows.shape[1] + 1))
+    with np.errstate(all="ignore"):
+        keys = np.einsum("ij,j->i", rows, mixture) - centre @ mixture
+        return np.unique(keys.astype(np.float32), return_inverse=True)[1]
 
 
 def fits_float32(kernel: Kernel, norms: Floats) -> bool:

@@ -25,14 +25,15 @@ def take_steps(cache: RowCache, dual: Dual, tol: float, max_steps: int, level: f
     others are fetched here in batches, with the rows likeliest to be needed next.
     """
     gram = cache.gram
-    source: tuple[Any, ...]
     if isinstance(gram, ComputedGram) and gram.points.is_narrow(gram.kernel):
-        source = gram.kernel, gram.points.rows, gram.points.norms, gram.points.panels
+        kernel, points = gram.kernel, gram.points
+        rows, norms, panels = points.rows, points.norms, points.panels
     else:
-        source = _NO_KERNEL, *(frozen(np.empty((0,) * n, gram.dtype)) for n in (2, 1, 3))
+        kernel = _NO_KERNEL
+        rows, norms, panels = (frozen(np.empty((0,) * n, gram.dtype)) for n in (2, 1, 3))
     steps, cache.used, wanted = _take_steps(
-        dual.table, gram.diagonal, cache.table, cache.slots, cache.used, *source,
-        tol, max_steps, level,
+        dual.table, gram.diagonal, cache.table, cache.slots, cache.used,
+        kernel, rows, norms, panels, tol, max_steps, level,
     )  # fmt: skip
     if wanted >= 0 and cache.room:
         barred = cache.slots >= 0

@@ -15,7 +15,8 @@ from analogizer.svm.rounding import VALUE_ERROR, Precision, error_bound
 from analogizer.svm.space import Space
 
 # The rounding error u·p·Σ|β|q at which each precision gives way to the next, or to failure.
-_MAX_ERROR = {Precision.SINGLE: 1e-2, Precision.DOUBLE: 1e-4}
+_SINGLE_ERROR = 1e-2
+_DOUBLE_ERROR = 1e-5
 _HOPELESS_ERROR = 10.0
 # Aiming a little inside the tolerance leaves room for the correction that float64 then makes.
 _AIM = 0.9
@@ -59,6 +60,7 @@ class Solver:
         self._space, self._members, self._signs = space, members, signs
         self._cache_bytes = cache_bytes
         self._exposure, self._load = space.exposure[members], space.load[members]
+        self._typical = float(self._exposure.mean()) or 1.0
         self._tiny = len(members) <= _TINY
         self._precisions = [
             each for each in space.precisions if not (self._tiny and each is Precision.SINGLE)
@@ -76,15 +78,19 @@ class Solver:
     ) -> Solution:
         """Solve with 0 ≤ α ≤ bounds. Raises Unbounded once Σα passes `max_total`."""
         dual = self._start(bounds, ridge)
-        descent = Descent(monitor, self._cache_bytes)
-        while not self._converge(descent, dual, tol, max_total):
+        descent = Descent(monitor, self._cache_bytes, max_total)
+        while not self._converge(descent, dual, tol):
             if len(self._precisions) == 1:
                 raise NotConverged(
                     f"The fit cannot reach tol {tol:g}, because rounding errors in float64 are "
                     "larger than that. Scale the features, lower C, or raise tol."
                 )
+            spoilt = not dual.survey().mass * self._precisions[0].unit < 1
             self._precisions, self._matrix = self._precisions[1:], None
-            self._refresh(dual, np.arange(len(dual)))
+            if spoilt:
+                dual = Dual.at_zero(self._signs, bounds, ridge)
+            else:
+                self._refresh(dual, np.arange(len(dual)))
         monitor.report(1.0)
         self._last = dual
         return self._solution(dual, descent.steps)
@@ -107,17 +113,15 @@ class Solver:
         dual.residual -= stretch * outputs
         return dual
 
-    def _converge(self, descent: Descent, dual: Dual, tol: float, max_total: float) -> bool:
+    def _converge(self, descent: Descent, dual: Dual, tol: float) -> bool:
         """Descend at the current precision until float64 confirms the gap. False if it cannot."""
         precision = self._precisions[0]
         if self._matrix is None:
             self._matrix = descent.cached(self._space.gram(self._members, precision))
+        gram = self._matrix.gram if isinstance(self._matrix, RowCache) else self._matrix
         # Distances from differences do not suffer from being far from the centre.
-        load = 1.0 if precision is Precision.DIFFERENCES else self._load
-        max_error = _MAX_ERROR[precision] if len(self._precisions) > 1 else _HOPELESS_ERROR
-        error_per_mass = precision.unit * float(self._exposure.mean())
-        dual.load[:] = np.maximum(load * (error_per_mass / max_error), 1 / max_total)
-        descent.max_mass = 1.0
+        dual.load[:] = 1.0 if precision is Precision.DIFFERENCES else self._load * self._typical
+        descent.max_mass = self._max_error(tol) / precision.unit
 
         def report(gap: float) -> None:
             descent.monitor.report(0.95 * math.log(2 / gap) / math.log(2 / min(tol, 1.0)))
@@ -126,29 +130,33 @@ class Solver:
         for _ in range(_ATTEMPTS):
             aim *= _AIM
             descent.descend(self._matrix, dual, aim, report)
-            sizes = np.abs(dual.beta)
-            if sizes.sum() > max_total:
-                raise Unbounded(np.flatnonzero(sizes))
-            if not dual.survey()[2] <= 1.0:
+            survey = dual.survey()
+            if not descent.allows(survey):
+                if survey.total > descent.max_total and len(self._precisions) == 1:
+                    raise Unbounded(np.flatnonzero(dual.beta))
                 return False
-            sizes *= load
-            squares = float(sizes @ sizes)
-            errors = precision.unit * error_bound(sizes.sum(), squares) * self._exposure
-            if self._true_gap(dual, errors) <= tol:
-                noise = Precision.DOUBLE.unit * self._exposure.mean() * math.sqrt(squares)
-                return noise <= max(tol, VALUE_ERROR)
+            error = precision.unit * error_bound(survey.mass, survey.squares, gram.cost)
+            if self._true_gap(dual, error / self._typical * self._exposure) <= tol:
+                # Below its resolution, a gap is luck.
+                return survey.resolution <= max(tol, VALUE_ERROR)
         return False
+
+    def _max_error(self, tol: float) -> float:
+        if self._precisions[0] is Precision.SINGLE:
+            return _SINGLE_ERROR
+        # Nothing checks float64, so it gives way while its errors are still far below `tol`.
+        return min(_DOUBLE_ERROR, tol / 100) if len(self._precisions) > 1 else _HOPELESS_ERROR
 
     def _true_gap(self, dual: Dual, errors: Floats) -> float:
         """Recompute in float64 every residual that, given its error, could be an end of the gap."""
         stale = np.ones(len(dual), bool)
         while True:
-            top, bottom, _ = dual.survey()
+            survey = dual.survey()
             # The ends may themselves move inwards, which the next turn of the loop catches.
-            reach = dual.violations(top, bottom) + 2 * errors
-            doubtful = np.flatnonzero(stale & (reach >= top - bottom))
+            reach = dual.violations(survey) + 2 * errors
+            doubtful = np.flatnonzero(stale & (reach >= survey.gap))
             if len(doubtful) == 0:
-                return top - bottom
+                return survey.gap
             before = dual.residual[doubtful]
             self._refresh(dual, doubtful)
             stale[doubtful] = False
@@ -169,7 +177,7 @@ class Solver:
         dual.residual[rows] = self._signs[rows] - outputs - dual.ridge[rows] * dual.beta[rows]
 
     def _solution(self, dual: Dual, steps: int) -> Solution:
-        top, bottom, _ = dual.survey()
+        top, bottom, *_ = dual.survey()
         beta, free = dual.beta, dual.is_free()
         intercept = float(dual.residual[free].mean()) if free.any() else (top + bottom) / 2
         at_bound = ~free & (beta != 0)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from analogizer.errors import InvalidInput
-from analogizer.kernels import EXPANDED, GIVEN, Kernel
+from analogizer.kernels import DECAY, GIVEN, Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.svm.gram import ComputedGram, GivenGram, Gram
 from analogizer.svm.points import Points
@@ -32,8 +32,9 @@ class Rows:
                 self._points[dtype] = Points.of(self._kernel, self._X, self.centre, dtype)
             return self._points[dtype]
 
-    def some_in_float64(self, chosen: Indices) -> Points:
-        return Points.of(self._kernel, self._X, self.centre, np.float64, chosen)
+    def some(self, chosen: Indices, precision: Precision = Precision.DOUBLE) -> Points:
+        origin = precision.origin(self.centre)
+        return Points.of(self._kernel, self._X, origin, precision.dtype, chosen)
 
 
 class Space:
@@ -67,7 +68,7 @@ class Space:
             else:
                 norms = rows.points(np.float64).norms[: len(self._X)]
             self.exposure, self.load = self.kernel.exposure(norms), self.kernel.load(norms)
-        if self.kernel.measure == EXPANDED:
+        if self.kernel.shape == DECAY:
             self.precisions.append(Precision.DIFFERENCES)
 
     def squared_radius(self, members: Indices) -> float:
@@ -78,7 +79,7 @@ class Space:
         if self.rows is None:
             return GivenGram(self._X, members)
         if precision is not Precision.SINGLE:
-            points = self.rows.some_in_float64(members)
+            points = self.rows.some(members, precision)
         elif len(members) == len(self._X):
             points = self.rows.points(np.float32)
         else:

@@ -23,6 +23,7 @@ from analogizer.svm.lanes import (
     magnitude,
     spread,
     store,
+    widen,
 )
 
 Array = Any  # float32 or float64, the same throughout a call
@@ -59,20 +60,6 @@ def lay_panels(rows: Array) -> Array:
     return panels
 
 
-@compiled(inline="always")
-def _combine(weights: Array, lines: Any, start: int, stop: int, table: Array, at: int, stride: int):  # type: ignore[no-untyped-def]
-    """Σ weights[t] · (four vectors of `table` from `at + lines[t]·stride`), start ≤ t < stop."""
-    step = lane_count(table)
-    a = b = c = d = spread(table, 0.0)
-    for t in range(np.uint64(start), np.uint64(stop)):
-        weight, line = spread(table, weights[t]), at + lines[t] * stride
-        a = a + weight * load(table, line)
-        b = b + weight * load(table, line + step)
-        c = c + weight * load(table, line + 2 * step)
-        d = d + weight * load(table, line + 3 * step)
-    return a, b, c, d
-
-
 @compiled()
 def pack(kernel: Kernel, rows: Array, chosen: Indices, packed: Any) -> None:
     """Write the chosen rows to `packed` = (starts, features, values), less zeros in a product."""
@@ -104,12 +91,15 @@ def measure(
         panel = p * panels.shape[1] * width
         for r in range(count):
             at = r * out.shape[1] + (p - first) * width
+            a = b = c = d = spread(panels, 0.0)
             if kernel.measure <= EXPANDED:
-                a, b, c, d = _combine(
-                    values, features, starts[r], starts[r + 1], panels, panel, width
-                )
+                for t in range(np.uint64(starts[r]), np.uint64(starts[r + 1])):
+                    value, line = values[t], panel + features[t] * width
+                    a = a + load(panels, line) * value
+                    b = b + load(panels, line + step) * value
+                    c = c + load(panels, line + 2 * step) * value
+                    d = d + load(panels, line + 3 * step) * value
             else:
-                a = b = c = d = spread(panels, 0.0)
                 for k in range(panels.shape[1]):
                     value, line = values[np.uint64(starts[r] + k)], panel + k * width
                     e, f = load(panels, line) - value, load(panels, line + step) - value
@@ -177,16 +167,17 @@ def add_terms(terms: Any, chunk: int, tile: Array, out: Floats, first: int) -> N
     """Add one chunk's terms to out[:, first:], given its rows' kernel values in `tile`."""
     chunk_runs, run_sums, run_starts, lines, weights = terms
     step, columns = lane_count(tile), tile.shape[1]
-    for j in range(0, columns, 4 * step):
-        for run in range(chunk_runs[chunk], chunk_runs[chunk + 1]):
-            a, b, c, d = _combine(
-                weights, lines, run_starts[run], run_starts[run + 1], tile, j, columns
-            )
-            at = run_sums[run] * out.shape[1] + first + j
-            accumulate(a, out, at, 1.0)
-            accumulate(b, out, at + step, 1.0)
-            accumulate(c, out, at + 2 * step, 1.0)
-            accumulate(d, out, at + 3 * step, 1.0)
+    for run in range(chunk_runs[chunk], chunk_runs[chunk + 1]):
+        start, stop = np.uint64(run_starts[run]), np.uint64(run_starts[run + 1])
+        at = run_sums[run] * out.shape[1] + first
+        for j in range(0, columns, 2 * step):
+            a = b = widen(spread(tile, 0.0))
+            for t in range(start, stop):
+                weight, line = weights[t], lines[t] * columns + j
+                a = a + widen(load(tile, line)) * weight
+                b = b + widen(load(tile, line + step)) * weight
+            accumulate(a, out, at + j)
+            accumulate(b, out, at + j + step)
 
 
 @compiled()
@@ -213,7 +204,7 @@ def add_rows(table: Array, lines: Indices, weights: Floats, out: Floats) -> None
     for t in range(len(lines)):
         line, weight = lines[t] * columns, weights[t]
         for j in range(0, columns, lane_count(table)):
-            accumulate(load(table, line + j), out, j, weight)
+            accumulate(widen(load(table, line + j)) * weight, out, j)
 
 
 @compiled()
