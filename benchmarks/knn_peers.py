@@ -1,6 +1,7 @@
 """Other libraries' exact kNN, each set up as well as it can be, and the check of their answers."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -17,14 +18,12 @@ K = 5
 Predictor = Callable[[Any], Indices]
 Peer = tuple[Predictor, type]  # and the type of number that it is fastest with
 
-_WIDEST_FOR_A_TREE = 40
-
 
 def euclidean_peers(data: Dataset) -> dict[str, list[Peer]]:
     """Each library's fitted alternatives."""
     X32 = data.X.astype(np.float32)
-    methods = ["brute", "kd_tree"][: 1 + (data.X.shape[1] <= _WIDEST_FOR_A_TREE)]
-    peers = {"scikit-learn": [(fit.predict, np.float64) for fit in scikit_learns(data, methods)]}
+    methods = methods_for(data)
+    peers = {"scikit-learn": scikit_learns(data, methods)}
     if intel := optional("sklearnex.neighbors"):
         fits = [intel.KNeighborsClassifier(K, algorithm=m).fit(X32, data.y) for m in methods]
         peers["intelex"] = [(fit.predict, np.float32) for fit in fits]
@@ -36,12 +35,17 @@ def euclidean_peers(data: Dataset) -> dict[str, list[Peer]]:
     return peers
 
 
-def scikit_learns(data: Dataset, methods: list[str], **settings: Any) -> list[Any]:
-    # Brute force has threads of its own; a tree needs n_jobs, which only a large batch repays.
+def methods_for(data: Dataset) -> list[str]:
+    """Brute force, and the k-d tree unless it would only take long to lose."""
+    n_rows, width = data.X.shape
+    return ["brute", "kd_tree"] if width <= (40 if n_rows < 100_000 else 10) else ["brute"]
+
+
+def scikit_learns(data: Dataset, methods: list[str], **settings: Any) -> list[Peer]:
+    """Each method without and with n_jobs, which only a large batch repays."""
+    fits = [KNeighborsClassifier(K, algorithm=m, **settings).fit(data.X, data.y) for m in methods]
     return [
-        KNeighborsClassifier(K, algorithm=method, n_jobs=jobs, **settings).fit(data.X, data.y)
-        for method in methods
-        for jobs in ([None] if method == "brute" else [None, -1])
+        (copy(fit).set_params(n_jobs=n).predict, np.float64) for fit in fits for n in (None, -1)
     ]
 
 

@@ -1,6 +1,6 @@
 """Searching among distinct rows only. Otherwise every copy of a near row would be measured."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ class WithCopies:
 
     @staticmethod
     def build(rows: Floats, ranks: Indices) -> Arrays:
-        """`copies[starts[i]:starts[i + 1]]` are the rows equal to distinct row i, best rank first."""
+        """`copies[starts[i]:starts[i + 1]]` equal distinct row i, and the best rank is first."""
         hashes = fingerprints(rows, np.arange(rows.shape[1]))
         copies = np.lexsort((ranks, hashes))
         repeats = np.flatnonzero(np.diff(hashes[copies]) == 0)
@@ -69,13 +69,13 @@ def share_of_copies(rows: Floats) -> float:
 
 def fingerprints(X: Floats, column_kinds: Indices) -> NDArray[np.uint64]:
     """A hash of each row, to which columns of the same kind contribute alike."""
-    salts = scrambled(column_kinds + 1.0)
+    salts = scrambled(column_kinds.astype(np.float64) + 1)
     step = max(1, _CELLS_AT_ONCE // X.shape[1])
     parts = (scrambled(X[at : at + step], salts) for at in range(0, len(X), step))
     return np.concatenate([part.sum(axis=1) for part in parts])
 
 
-def scrambled(values: Floats, salts: NDArray[np.uint64] | int = 0) -> NDArray[np.uint64]:
+def scrambled(values: Floats, salts: Any = 0) -> NDArray[np.uint64]:
     """A hash of each value."""
     bits = (values + 0.0).view(np.uint64) ^ salts  # adding zero turns -0.0 into 0.0
     for _ in range(2):

@@ -10,8 +10,19 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from analogizer.knn.fitting import fit_knn
+from analogizer.knn.nearest import frozen
 from analogizer.knn.settings import KNNSettings, check_count, check_enough_rows
 from analogizer.learner import Floats, Indices
+from analogizer.simd.loops import loop
+from analogizer.simd.vectors import LANES, load_padded, splat, total
+
+
+@loop
+def _is_finite(values: Floats) -> bool:
+    sums = zero = splat(0.0)
+    for at in range(0, len(values), LANES):
+        sums += load_padded(values, at) * zero  # NaN, for an infinity or a NaN
+    return total(sums) == 0
 
 
 class KNNClassifier(ClassifierMixin, BaseEstimator):
@@ -109,7 +120,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
             and X.shape[1:] == (getattr(self, "n_features_in_", None),)
             and hasattr(self, "_learner")
             and not hasattr(self, "feature_names_in_")
-            and 0 < np.count_nonzero(np.isfinite(X)) == X.size
+            and len(X)
+            and _is_finite(frozen(X.ravel()))
         ):
             return X
         check_is_fitted(self, "_learner")

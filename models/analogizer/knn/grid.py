@@ -43,7 +43,9 @@ class Grid:
             if norm == EUCLIDEAN:
                 sizes = sizes * np.linalg.norm(offsets / sizes.clip(min=1e-290)[:, None], axis=1)
             sizes = np.sort(sizes[sizes > 0])
-            extent = min(3 * sizes[-1], 32 * sizes[len(sizes) * 9 // 10]) if len(sizes) else 1.0
+            # Distances crowd together in many dimensions, and need a finer grid to tell apart.
+            room = np.clip(1000 / len(centre), 1.5, 16)
+            extent = min(room * sizes[-1], 32 * sizes[len(sizes) * 9 // 10]) if len(sizes) else 1.0
         scale = _radius(norm, len(centre)) / float(np.clip(extent, 1e-280, 1e300))
         return cls(norm, centre, 1.0 if norm == HAMMING else scale)
 
@@ -102,12 +104,12 @@ def _confine(
 @loop
 def round_to_pairs(coordinates: Floats, pairs: Pairs) -> None:
     """Each row of `pairs` gets half the sum of squares, and then the rounded coordinates."""
-    width = coordinates.shape[1]
     for i in range(len(coordinates)):
-        squares = 0
-        for j in range(pairs.shape[1] - 1):
-            first = int(np.rint(coordinates[i, 2 * j]))
-            second = int(np.rint(coordinates[i, 2 * j + 1])) if 2 * j + 1 < width else 0
-            pairs[i, j + 1] = (first & 0xFFFF) | (second << 16)
-            squares += first * first + second * second
+        row, rounded = coordinates[i], pairs[i].view(np.int16)[2:]
+        rounded[-1] = 0  # an odd width leaves half a pair over
+        squares = np.int32(0)
+        for j in range(len(row)):
+            value = np.int32(np.rint(row[j]))
+            rounded[j] = value
+            squares = np.int32(squares + value * value)
         pairs[i, 0] = squares // 2

@@ -1,5 +1,7 @@
 """A scan that bounds each row's distance on the grid, and measures those it cannot rule out."""
 
+from functools import partial
+
 import numpy as np
 
 from analogizer.distances import EUCLIDEAN, remoteness
@@ -32,8 +34,8 @@ class Scan:
     def __init__(self, space: Space, rows: Floats, ranks: Indices, arrays: Arrays) -> None:
         self._grid = grid = Grid.from_arrays(space.norm, arrays)
         self._space = space
-        metric = (space.code, space.p, space.norm, space.stretch)
-        self._fixed = (*metric, grid.scale, grid.slack, rows, ranks, frozen(arrays["panels"]))
+        panels = frozen(arrays["panels"])
+        self._search = partial(_search, *space.terms, grid.scale, grid.slack, rows, ranks, panels)
         fitting = np.clip(_CHUNK_BYTES // (4 * grid.n_pairs), *_CHUNK_ROWS)
         self._chunk = -(-min(int(fitting), len(rows)) // _BLOCK) * _BLOCK
 
@@ -55,9 +57,9 @@ class Scan:
     def search(self, X: Floats, keys: Floats, found: Indices) -> tuple[int, int]:
         """Fill `keys` and `found`. Returns how many panels it bounded and rows it measured."""
         queries = np.empty((len(X), self._grid.n_pairs + 1), np.int32)
-        scratch = np.empty((TILE + 1, self._chunk), np.int32)
+        scratch = np.empty((TILE + 2, self._chunk), np.int32)
         coordinates = self._grid.coordinates(self._space.place(X, are_queries=True))
-        return _search(*self._fixed, X, coordinates, keys, found, queries, scratch)
+        return self._search(X, coordinates, keys, found, queries, scratch)
 
 
 def _on_cache_lines(n_panels: int, depth: int) -> Pairs:
@@ -99,6 +101,20 @@ def _cutoff(minima: Pairs, k: int, low: int, high: int) -> int:
 
 
 @inner_loop
+def _list_rows(bounds: Pairs, minima: Pairs, above: int, upto: int, shortlist: Pairs) -> int:
+    """List the rows with above < bound <= upto, and return how many there are."""
+    count = 0
+    for group in range(0, len(minima), LANES):
+        lanes, end = at_most(load(minima, group), upto), min(group * LANES + _BLOCK, len(bounds))
+        while lanes:
+            for row in range(group * LANES + lowest_bit(lanes), end, LANES):
+                shortlist[count] = row
+                count += (bounds[row] > above) & (bounds[row] <= upto)
+            lanes &= lanes - 1
+    return count
+
+
+@inner_loop
 def _grid_limit(norm: int, scale: float, slack: float, radius: float) -> int:
     limit = radius * scale + slack
     return int(min(limit * limit / 2 if norm == EUCLIDEAN else limit, _FARTHEST))
@@ -122,7 +138,9 @@ def _search(
     queries: Pairs,
     scratch: Pairs,
 ) -> tuple[int, int]:
+    """`scratch` has a row of bounds for each query of a tile, then the minima and the shortlist."""
     round_to_pairs(coordinates, queries)
+    shortlist = scratch[TILE + 1]
     for q in range(len(X)):
         clear(keys[q], found[q])
     n_measured, chunk, width = 0, scratch.shape[1], X.shape[1]
@@ -140,25 +158,14 @@ def _search(
             # The most promising rows go first, so that the limit is tight for the others.
             done, upto = least - 1, _cutoff(minima, len(best), least, limit)
             while done < limit:
-                for group in range(0, len(minima), LANES):
-                    lanes = at_most(load(minima, group), min(upto, limit))
-                    while lanes:
-                        start = group * LANES + lowest_bit(lanes)
-                        lanes &= lanes - 1
-                        hits = 0
-                        for i in range(min(LANES, len(part) - group)):
-                            bound = bounds[start + i * LANES]
-                            hits |= ((bound > done) & (bound <= min(upto, limit))) << i
-                        while hits:
-                            row = first + start + lowest_bit(hits) * LANES
-                            hits &= hits - 1
-                            if row >= len(rows):
-                                break
-                            n_measured += 1
-                            key = remoteness(code, p, query, rows[row])
-                            if offer(best_keys, best, key, row, ranks):
-                                radius = reach(code, gain, width, best_keys[0])
-                                limit = _grid_limit(norm, scale, slack, radius)
+                for row in shortlist[: _list_rows(bounds, minima, done, upto, shortlist)]:
+                    if bounds[row] > limit or first + row >= len(rows):
+                        continue
+                    n_measured += 1
+                    key = remoteness(code, p, query, rows[first + row])
+                    if offer(best_keys, best, key, first + row, ranks):
+                        radius = reach(code, gain, width, best_keys[0])
+                        limit = _grid_limit(norm, scale, slack, radius)
                 done, upto = upto, limit
     for q in range(len(X)):
         sort(keys[q], found[q], ranks)

@@ -54,6 +54,11 @@ class Space:
         norm = EUCLIDEAN if code == COSINE else code
         return cls(code, p, norm, width if code == HAMMING else 1.0)
 
+    @property
+    def terms(self) -> tuple[int, float, int, float]:
+        """The fields, as a compiled search takes them."""
+        return self.code, self.p, self.norm, self.stretch
+
     def place(self, X: Floats, are_queries: bool) -> Floats:
         """Similarities become distances on the unit sphere, where ‖u − v‖² = 2 − 2u·v.
 

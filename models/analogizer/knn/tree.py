@@ -4,6 +4,9 @@ A panel holds 16 items with each coordinate side by side, so one pass bounds the
 the items are points; above, item i is the box round panel i of the level below. It is float64.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from analogizer.distances import EUCLIDEAN, MANHATTAN, remoteness
@@ -29,7 +32,9 @@ _ROWS_TO_JUDGE_SPREAD = 64
 class Tree:
     def __init__(self, space: Space, rows: Floats, ranks: Indices, arrays: Arrays) -> None:
         parts = (frozen(arrays[name]) for name in ("order", "leaves", "boxes", "levels"))
-        self._fixed = (space.code, space.p, space.norm, space.stretch, rows, ranks, *parts)
+        self._search: Callable[..., tuple[int, int]] = partial(
+            _search, *space.terms, rows, ranks, *parts
+        )
         self._space, self._depth = space, len(arrays["levels"])
 
     @staticmethod
@@ -51,7 +56,7 @@ class Tree:
         """Fill `keys` and `found`. Returns how many panels it bounded and rows it measured."""
         bounds, trail = np.empty(self._depth * LANES), np.empty((self._depth, 2), np.int64)
         points = self._space.place(X, are_queries=True)
-        return _search(*self._fixed, X, points, keys, found, bounds, trail)
+        return self._search(X, points, keys, found, bounds, trail)
 
 
 def _panels(items: Floats) -> Floats:
