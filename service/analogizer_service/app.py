@@ -8,12 +8,22 @@ from typing import Any
 from flask import Flask, Request, Response, request
 from werkzeug.routing import MapAdapter
 
-from analogizer_service.api import datasets, fits, health, inspection, jobs, models, predictions
+from analogizer_service.api import (
+    datasets,
+    fits,
+    health,
+    inspection,
+    jobs,
+    models,
+    predictions,
+    preview,
+)
 from analogizer_service.api.context import Services
 from analogizer_service.api.guard import Guard
 from analogizer_service.api.journal import Journal, begin
 from analogizer_service.api.problems import handle_error
 from analogizer_service.api.routing import routes_of
+from analogizer_service.console import pages as console
 from analogizer_service.jobs.queue import Jobs
 from analogizer_service.settings import Settings
 from analogizer_service.store import open_store
@@ -26,6 +36,8 @@ BLUEPRINTS = [
     jobs.blueprint,
     predictions.blueprint,
     inspection.blueprint,
+    preview.blueprint,
+    console.blueprint,
 ]
 
 _URL_PARTS = ("REQUEST_METHOD", "HTTP_HOST", "RAW_URI", "HTTP_UPGRADE")

@@ -1,0 +1,41 @@
+// A heat map that is also a table, so that every value can be read as well as seen.
+
+import { h } from "../ui/dom.js";
+import { scroller } from "../ui/table.js";
+
+// One hue, from light to dark: its order survives any colour blindness.
+const shade = d3.interpolateLab("#eef0ff", "#312e9e");
+const DARK = 0.55;
+
+function heatCell({ text, share, best, title }) {
+  const cell = h("td", { class: best && "best", title }, text, best && h("small", {}, "best"));
+  if (share !== null) {
+    cell.style.background = shade(share);
+    cell.style.color = share > DARK ? "#fff" : "#14142b";
+  }
+  return cell;
+}
+
+/**
+ * `across` and `down` are {title, heads}. `cellAt(row, column)` gives {text, share, best, title},
+ * where `share` is from 0 to 1, or null for no colour.
+ */
+export function heatMap(label, down, across, cellAt) {
+  return scroller(label,
+    h("table", { class: "heat", "aria-label": label },
+      h("thead", {},
+        h("tr", {}, h("td"), h("th", { class: "axis-name", colspan: across.heads.length }, across.title)),
+        h("tr", {},
+          h("th", { class: "axis-name corner" }, down.title),
+          across.heads.map((head) => h("th", { scope: "col" }, head)))),
+      h("tbody", {}, down.heads.map((head, row) =>
+        h("tr", {},
+          h("th", { scope: "row" }, head),
+          across.heads.map((_, column) => heatCell(cellAt(row, column))))))));
+}
+
+export function heatScale(low, high) {
+  const ramp = h("span", { class: "ramp" });
+  ramp.style.background = `linear-gradient(to right, ${d3.quantize(shade, 6).join(", ")})`;
+  return h("div", { class: "legend heat-scale", "aria-hidden": "true" }, low, ramp, high);
+}
