@@ -1,4 +1,4 @@
-"""Points on a grid of 16-bit integers, where distances are quick and have no rounding error.
+"""Points in coordinates small enough for 16-bit integers or float32.
 
 No step but the last can move two points apart: centring, clipping to a box or ball, and keeping
 only the leading principal components with the length of the rest. The last, rounding, moves a
@@ -21,16 +21,32 @@ Pairs = NDArray[np.int32]  # each element holds two int16 coordinates
 
 
 class Grid:
-    """`scale` is the number of grid units in one unit of the points."""
+    """`scale` is the number of grid units in one unit of the points.
+
+    `axes` has a column for each coordinate. A last column of zeros stands for the rest's length.
+    """
 
     def __init__(self, norm: int, centre: Floats, scale: float, axes: Floats | None = None) -> None:
         self.norm, self.centre, self.scale, self.axes = norm, frozen(centre), scale, axes
         self.radius = _radius(norm, len(centre))
-        width = len(centre) if axes is None else len(axes) + 1
-        self.n_pairs = (width + 1) // 2
-        # The extra unit covers float64's rounding, which is under a tenth of one.
-        rounding = {EUCLIDEAN: math.sqrt(width), MANHATTAN: width, CHEBYSHEV: 1}
-        self.slack = 0.0 if norm == HAMMING else rounding[norm] + 1.0
+        self.width = len(centre) if axes is None else axes.shape[1]
+        self._has_rest = axes is not None and not axes[:, -1].any()
+
+    @property
+    def n_pairs(self) -> int:
+        return (self.width + 1) // 2
+
+    @property
+    def slack(self) -> float:
+        """The most that rounding to whole units adds to a distance, and one more for `error`."""
+        rounding = {EUCLIDEAN: math.sqrt(self.width), MANHATTAN: self.width, CHEBYSHEV: 1}
+        return 0.0 if self.norm == HAMMING else rounding[self.norm] + 1.0
+
+    @property
+    def error(self) -> float:
+        """How far float64's rounding can move a point, as a share of its length."""
+        error = 2.0**-51 * (1 if self.axes is None else 4 * self.axes.size)
+        return math.sqrt(len(self.centre) * 2.0**-48) if self._has_rest else error
 
     @classmethod
     def around(cls, sample: Floats, norm: int) -> Self:
@@ -46,12 +62,17 @@ class Grid:
             # Distances crowd together in many dimensions, and need a finer grid to tell apart.
             room = np.clip(1000 / len(centre), 1.5, 16)
             extent = min(room * sizes[-1], 32 * sizes[len(sizes) * 9 // 10]) if len(sizes) else 1.0
-        scale = _radius(norm, len(centre)) / float(np.clip(extent, 1e-280, 1e300))
+        scale = _radius(norm, len(centre)) / float(np.clip(extent, 1e-280, 1e290))
         return cls(norm, centre, 1.0 if norm == HAMMING else scale)
 
     def along(self, axes: Floats) -> "Grid":
-        """The same grid, keeping only these orthonormal directions and the length of the rest."""
-        return Grid(self.norm, self.centre, self.scale, np.ascontiguousarray(axes))
+        """The same grid, keeping only these orthonormal rows and the length of the rest."""
+        rest = np.zeros((int(len(axes) < len(self.centre)), len(self.centre)))
+        return Grid(self.norm, self.centre, self.scale, np.vstack([axes, rest]).T.copy())
+
+    def widened(self) -> "Grid":
+        """For coordinates that stay floats, which can afford far more room."""
+        return Grid(self.norm, self.centre, self.scale * 2.0**-30, self.axes)
 
     def arrays(self) -> Arrays:
         axes = {} if self.axes is None else {"axes": self.axes}
@@ -69,9 +90,10 @@ class Grid:
         _confine(points, self.centre, self.scale, self.radius, self.norm == EUCLIDEAN, inside)
         if self.axes is None:
             return inside
-        head = inside @ self.axes.T
-        rest = np.vecdot(inside, inside) - np.vecdot(head, head)
-        return np.concatenate([head, np.sqrt(np.maximum(rest, 0))[:, None]], axis=1)
+        head = inside @ self.axes
+        if self._has_rest:
+            _fill_in_rest(inside, head)
+        return head
 
 
 def _radius(norm: int, width: int) -> float:
@@ -99,6 +121,13 @@ def _confine(
         if length > radius:
             for j in range(len(out)):
                 out[j] *= radius / length
+
+
+@loop
+def _fill_in_rest(whole: Floats, head: Floats) -> None:
+    for i in range(len(whole)):
+        rest = products(whole[i], 1.0, whole[i], 1.0)[0] - products(head[i], 1.0, head[i], 1.0)[0]
+        head[i, -1] = math.sqrt(max(rest, 0.0))
 
 
 @loop

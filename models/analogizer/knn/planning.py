@@ -5,6 +5,7 @@ Work is counted, not timed, so the choice is repeatable. It never changes an ans
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,14 +20,38 @@ from analogizer.learner import Arrays, Floats, Indices
 from analogizer.parallel import single_threaded_blas
 from analogizer.simd.vectors import LANES
 
-_QUERIES_TO_REPAY_TRIALS = 2_000
-_CYCLES_NOT_WORTH_SAVING = 600
+_QUERIES_TO_REPAY_BUILDING = 2_000
+_TRIAL_CYCLES_PER_COLUMN = 5e6
+_CYCLES_NOT_WORTH_SAVING = 2_000
 _GRID_SAMPLE_CELLS = 1 << 18
 _TRIAL_CELLS = 1 << 22
 _TRIAL_ROWS = 2_048
 _COPIES_WORTH_MERGING = 0.5
 _PROBES = 32
+_MOST_AXES_OF_A_TREE = 48
 _AXIS_COUNTS = (7, 15, 31, 63, 127, 255)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A scan on this grid, or a tree on it if `tree` gives the tree's type of float."""
+
+    grid: Grid
+    tree: type | None = None
+
+    def build(self, space: Space, rows: Floats) -> Arrays:
+        if self.tree is None:
+            return Scan.build(space, rows, self.grid)
+        return Tree.build(space, rows, self.grid, self.tree)
+
+    def cycles(self, n_panels: float) -> float:
+        """Roughly what placing a query and bounding this many panels costs, with AVX2."""
+        grid = self.grid
+        if self.tree is None:
+            each = 8 + grid.width * (0.75 if grid.norm == EUCLIDEAN else 1.15)
+        else:
+            each = 100 + grid.width * np.dtype(self.tree).itemsize * 1.2
+        return n_panels * each + (0 if grid.axes is None else 400 + grid.axes.size / 4)
 
 
 def open_index(space: Space, rows: Floats, ranks: Indices, arrays: Arrays) -> Index:
@@ -50,21 +75,16 @@ def build_index(space: Space, rows: Floats, ranks: Indices, k: int, n_queries: f
         rows = frozen(copies["rows"])
         sample = _sample(rows, sample_size)
     grid = Grid.around(space.place(sample, are_queries=False), space.norm)
-    plan: Grid | None = grid
-    cycles = _scan_cycles(grid, len(rows))
-    if n_queries >= _QUERIES_TO_REPAY_TRIALS and cycles > _CYCLES_NOT_WORTH_SAVING:
+    plan = Plan(grid)
+    cycles = plan.cycles(len(rows) / LANES) + k * _measuring_cycles(space, rows.shape[1])
+    if (
+        n_queries >= _QUERIES_TO_REPAY_BUILDING
+        and n_queries * cycles > _TRIAL_CYCLES_PER_COLUMN * rows.shape[1]
+        and cycles > _CYCLES_NOT_WORTH_SAVING
+    ):
         with single_threaded_blas():
             cycles, plan = min(_trials(space, rows, k, grid), key=lambda trial: trial[0])
-    else:
-        cycles += k * _measuring_cycles(space, rows.shape[1])
-    return {**copies, **_build(space, rows, plan), "cycles": np.array([cycles])}
-
-
-def _build(space: Space, rows: Floats, plan: Grid | None) -> Arrays:
-    """A plan is the grid to scan on, or None for the tree."""
-    if plan is None:
-        return Tree.build(space.place(rows, are_queries=False))
-    return Scan.build(space, rows, plan)
+    return {**copies, **plan.build(space, rows), "cycles": np.array([cycles])}
 
 
 def _sample(rows: Floats, size: int, seed: int = 0) -> Floats:
@@ -73,7 +93,7 @@ def _sample(rows: Floats, size: int, seed: int = 0) -> Floats:
     return frozen(rows[np.sort(np.random.default_rng(seed).choice(len(rows), size, replace=False))])
 
 
-def _trials(space: Space, rows: Floats, k: int, grid: Grid) -> Iterator[tuple[float, Grid | None]]:
+def _trials(space: Space, rows: Floats, k: int, grid: Grid) -> Iterator[tuple[float, Plan]]:
     """Each plan, with the cycles that a query would take on all the rows."""
     n, width = rows.shape
     sample = _sample(rows, min(max(_TRIAL_ROWS, n // 8), max(256, _TRIAL_CELLS // width)))
@@ -82,35 +102,39 @@ def _trials(space: Space, rows: Floats, k: int, grid: Grid) -> Iterator[tuple[fl
     k = min(k + 1, len(sample))  # each probe finds itself too
 
     def on_all_rows(count: float, least: int, most: float) -> float:
-        """A count that stays at its least does not grow; one that reaches its most grows with n."""
+        """A count that stays at its least does not grow; one that reaches its most grows with n.
+
+        Between them, growth slows as the rows get denser.
+        """
         count = max(count / len(probes), least)
         power = math.log(count / least) / math.log(most / least) if most > least else 1
-        return count * (n / len(sample)) ** min(power, 1)
+        return count * (n / len(sample)) ** min(power, 1) ** 1.5
 
-    def trial(plan: Grid | None) -> float:
-        index = _open(space, sample, ranks, _build(space, sample, plan))
+    for plan in _plans(space, sample, grid):
         keys, found = np.empty((len(probes), k)), np.empty((len(probes), k), np.int64)
+        index = _open(space, sample, ranks, plan.build(space, sample))
         n_panels, n_measured = index.search(probes, keys, found)
-        cycles = on_all_rows(n_measured, k, len(sample)) * _measuring_cycles(space, width)
-        if plan is not None:
-            return cycles + _scan_cycles(plan, n)
-        return cycles + on_all_rows(n_panels, 4, len(sample) / LANES) * (80 + 8 * width)
+        panels = on_all_rows(n_panels, 4, len(sample) / LANES) if plan.tree else n / LANES
+        measured = on_all_rows(n_measured, k, len(sample))
+        yield plan.cycles(panels) + measured * _measuring_cycles(space, width), plan
 
-    yield trial(grid), grid
-    if space.norm != HAMMING:
-        yield trial(None), None
-    counts = [count for count in _AXIS_COUNTS if count < min(width * 0.6, len(sample) / 4)]
-    if space.norm == EUCLIDEAN and counts:
+
+def _plans(space: Space, sample: Floats, grid: Grid) -> Iterator[Plan]:
+    yield Plan(grid)
+    if space.norm == HAMMING:
+        return
+    # float64 is for data whose detail is too fine for float32, such as tight clusters far apart.
+    yield from (Plan(grid, np.float32), Plan(grid, np.float64))
+    if space.norm == EUCLIDEAN:
+        counts = [count for count in _AXIS_COUNTS if count < min(grid.width * 0.6, len(sample) / 4)]
+        counts += [grid.width] * (grid.width <= _MOST_AXES_OF_A_TREE)
         spread = grid.coordinates(space.place(_sample(sample, _TRIAL_ROWS), are_queries=False))
-        axes = principal_axes(spread, counts[-1])
+        axes = principal_axes(spread, max(counts, default=1))
         for count in counts:
-            plan = grid.along(axes[:count])
-            yield trial(plan), plan
-
-
-def _scan_cycles(grid: Grid, n_rows: int) -> float:
-    projecting = 0 if grid.axes is None else 2_000 + grid.axes.size / 6
-    return n_rows * (0.35 + grid.n_pairs / (11 if grid.norm == EUCLIDEAN else 7)) + projecting
+            if count < grid.width:
+                yield Plan(grid.along(axes[:count]))
+            if count <= _MOST_AXES_OF_A_TREE:
+                yield Plan(grid.along(axes[:count]), np.float32)
 
 
 def _measuring_cycles(space: Space, width: int) -> float:

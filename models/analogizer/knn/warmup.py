@@ -7,7 +7,8 @@ from analogizer.knn.settings import KNNSettings
 
 
 def warm_up() -> None:
-    # Copies, and enough distinct rows for the trials, which run both the scan and the tree.
-    X, y = np.arange(2_500.0).repeat(3)[:, None], np.zeros(7_500, np.int64)
+    # Copies, and enough distinct rows for the trials, which run every kind of scan and tree.
+    X = np.random.default_rng(0).random((2_000, 12)).repeat(2, axis=0)
+    y = np.zeros(len(X), np.int64)
     fit_knn(X, y, 1, KNNSettings(metric="dot")).decide(X[:1])
-    fit_knn(X[:1], y[:1], 1, KNNSettings(k=1, metric="precomputed")).decide(X[:1])
+    fit_knn(X[:1, :1], y[:1], 1, KNNSettings(k=1, metric="precomputed")).decide(X[:1, :1])

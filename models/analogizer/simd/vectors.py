@@ -5,6 +5,7 @@ here reorders arithmetic: the same inputs give the same bits wherever a loop is 
 Offsets count elements from the start of a C-ordered array, and no bounds are checked.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -34,7 +35,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _is_float(vector: Any) -> bool:
-    return isinstance(vector.type.element, ir.DoubleType)
+    return not isinstance(vector.type.element, ir.IntType)
 
 
 def pick(builder: Any, vector: Any, lanes: Any) -> Any:
@@ -192,6 +193,18 @@ def at_most(typing: Any, vector: Any, limit: Any) -> Any:
         return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(vector, vector.dtype), emit
+
+
+@intrinsic
+def only(typing: Any, vector: Any, bits: Any) -> Any:
+    """The floats in the lanes whose bits are set, and infinity in the others."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        mask = builder.trunc(args[1], ir.IntType(LANES))
+        flags = builder.bitcast(mask, ir.VectorType(cgutils.bool_t, LANES))
+        return builder.select(flags, args[0], args[0].type([math.inf] * LANES))
+
+    return vector(vector, types.int64), emit
 
 
 @intrinsic

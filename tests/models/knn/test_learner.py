@@ -231,13 +231,13 @@ def test_an_inconsistent_state_is_refused(change):
 NOTHING_LEFT_TO_COMPILE = """
 import pickle, sys
 import numpy as np
-from analogizer.knn import duplicates, grid, nearest, scan, space, tree, voting
+from analogizer.knn import cells, duplicates, grid, nearest, scan, space, tree, voting
 from analogizer.knn.fitting import fit_knn
 from analogizer.knn.settings import METRICS, KNNSettings
 from analogizer.knn.warmup import warm_up
 
 def signatures():
-    modules = duplicates, grid, nearest, scan, space, tree, voting
+    modules = cells, duplicates, grid, nearest, scan, space, tree, voting
     loops = [value for module in modules for value in vars(module).values()]
     return [len(loop.signatures) for loop in loops if hasattr(loop, "signatures")]
 

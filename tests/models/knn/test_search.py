@@ -5,10 +5,8 @@ from analogizer.distances import EUCLIDEAN, HAMMING, HUGE, simplest
 from analogizer.knn.duplicates import WithCopies
 from analogizer.knn.grid import Grid, principal_axes
 from analogizer.knn.nearest import frozen
-from analogizer.knn.planning import build_index, open_index
-from analogizer.knn.scan import Scan
+from analogizer.knn.planning import Plan, build_index, open_index
 from analogizer.knn.space import Space
-from analogizer.knn.tree import Tree
 from tests.models.knn.reference import KINDS, METRICS, awkward, remoteness
 
 
@@ -17,14 +15,17 @@ def indexes(metric, p, rows, ranks):
     space = Space.of(*simplest(metric, p), rows)
     points = space.place(rows, are_queries=False)
     grid = Grid.around(points[: 1 + len(points) // 2], space.norm)
-    yield Scan(space, rows, ranks, Scan.build(space, rows, grid))
+    plans = [Plan(grid)]
     if space.norm != HAMMING:
-        yield Tree(space, rows, ranks, Tree.build(points))
-    copies = WithCopies.build(rows, ranks)
-    yield open_index(space, rows, ranks, copies | Scan.build(space, frozen(copies["rows"]), grid))
+        plans += [Plan(grid, np.float32), Plan(grid, np.float64)]
     if space.norm == EUCLIDEAN:
-        axes = principal_axes(grid.coordinates(points), min(4, rows.shape[1]))
-        yield Scan(space, rows, ranks, Scan.build(space, rows, grid.along(axes)))
+        axes = principal_axes(grid.coordinates(points), min(grid.width, 40))
+        plans += [Plan(grid.along(axes[:4]), tree) for tree in (None, np.float32)]
+        plans += [Plan(grid.along(axes), np.float32)] * (grid.width <= 40)
+    for plan in plans:
+        yield open_index(space, rows, ranks, plan.build(space, rows))
+    copies = WithCopies.build(rows, ranks)
+    yield open_index(space, rows, ranks, copies | plans[0].build(space, frozen(copies["rows"])))
 
 
 def search(index, queries, k):
@@ -88,7 +89,7 @@ def test_opposite_corners_of_a_very_wide_grid_do_not_overflow(metric):
 
 
 @pytest.mark.parametrize(
-    ("real_width", "width", "method"), [(2, 2, "leaves"), (12, 200, "axes"), (60, 60, "panels")]
+    ("real_width", "width", "method"), [(2, 2, "leaves"), (30, 200, "axes"), (60, 60, "panels")]
 )
 def test_the_method_follows_the_data(real_width, width, method):
     rng = np.random.default_rng(3)
@@ -96,6 +97,12 @@ def test_the_method_follows_the_data(real_width, width, method):
     rows = frozen(rng.normal(size=(10_000, real_width)) @ mixing)
     arrays = build_index(Space.of(EUCLIDEAN, 2.0, rows), rows, np.arange(len(rows)), 5, np.inf)
     assert next(name for name in ("leaves", "axes", "panels") if name in arrays) == method
+
+
+def test_detail_too_fine_for_float32_gets_a_float64_tree():
+    rows = frozen(awkward("far clusters", np.random.default_rng(3), 20_000, 2)[0])
+    arrays = build_index(Space.of(EUCLIDEAN, 2.0, rows), rows, np.arange(len(rows)), 5, np.inf)
+    assert arrays["leaves"].dtype == np.float64
 
 
 def test_copies_of_a_row_are_indexed_once():
