@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from flask import Flask, Request, Response, request
@@ -25,6 +25,9 @@ from analogizer_service.api.problems import handle_error
 from analogizer_service.api.routing import routes_of
 from analogizer_service.console import pages as console
 from analogizer_service.jobs.queue import Jobs
+from analogizer_service.openapi import pages
+from analogizer_service.protocols import mlflow, v1, v2_infer, v2_metadata
+from analogizer_service.protocols.dialects import dialect_at
 from analogizer_service.settings import Settings
 from analogizer_service.store import open_store
 
@@ -38,6 +41,11 @@ BLUEPRINTS = [
     inspection.blueprint,
     preview.blueprint,
     console.blueprint,
+    v2_infer.blueprint,
+    v2_metadata.blueprint,
+    v1.blueprint,
+    mlflow.blueprint,
+    pages.blueprint,
 ]
 
 _URL_PARTS = ("REQUEST_METHOD", "HTTP_HOST", "RAW_URI", "HTTP_UPGRADE")
@@ -57,7 +65,7 @@ class App(Flask):
         self.url_map.merge_slashes = False
         for blueprint in BLUEPRINTS:
             self.register_blueprint(blueprint)
-        self.register_error_handler(Exception, handle_error)
+        self.register_error_handler(Exception, partial(handle_error, unrouted=dialect_at))
         self.journal = Journal(services.settings.log_requests)
         self._guard = Guard(services.settings)
         self._routes = routes_of(self)

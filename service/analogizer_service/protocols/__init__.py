@@ -1,0 +1,1 @@
+"""Other model servers' protocols, each a translation onto the one predict path."""
