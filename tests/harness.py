@@ -40,6 +40,8 @@ def wait_until(condition, seconds=30, what="the condition"):
 def environment(**settings):
     """This process's environment, with only these settings: api_key="k" is ANALOGIZER_API_KEY."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("ANALOGIZER_")}
+    # Without cached bytecode, each start would compile every library from its source.
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)
     given = {f"ANALOGIZER_{k.upper()}": str(v) for k, v in settings.items() if v is not None}
     return inherited | given
 
