@@ -44,9 +44,9 @@ def methods_for(data: Dataset) -> list[str]:
 def scikit_learns(data: Dataset, methods: list[str], **settings: Any) -> list[Peer]:
     """Each method without and with n_jobs, which only a large batch repays."""
     fits = [KNeighborsClassifier(K, algorithm=m, **settings).fit(data.X, data.y) for m in methods]
-    return [
-        (copy(fit).set_params(n_jobs=n).predict, np.float64) for fit in fits for n in (None, -1)
-    ]
+    # Euclidean brute force has threads of its own, and ignores n_jobs.
+    fits += [copy(f).set_params(n_jobs=-1) for f in fits if settings or f.algorithm != "brute"]
+    return [(fit.predict, np.float64) for fit in fits]
 
 
 def fastest(

@@ -65,7 +65,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self._learner = fit_knn(rows, codes, len(self.classes_), settings)
-        self._learner.search = self._learner.build_search()
+        self._learner.prepare()
         self.support_ = self._learner.kept
         self.n_samples_fit_ = len(rows)
         return self

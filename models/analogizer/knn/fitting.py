@@ -82,7 +82,7 @@ def held_out_decisions(
         fitting, searching = part.split([widest.condense, 1], seconds)
         try:
             learner = fit_knn(X, y, n_classes, widest, weights, fitting, limits)
-            search = learner.build_search(n_queries=len(X_test))
+            search = learner.prepare(n_queries=len(X_test))
             keys, found = search.nearest(learner.checked(X_test), widest.k, searching)
         except (InvalidInput, NotConverged) as error:
             monitor.check()

@@ -1,13 +1,13 @@
 """A fitted kNN: the rows it keeps, and the vote among those nearest to a query."""
 
 from dataclasses import asdict
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from analogizer.distances import METRICS
 from analogizer.errors import InvalidInput, InvalidModelFile, InvalidTable
+from analogizer.knn.planning import QUERIES_TO_REPAY_TRIALS
 from analogizer.knn.search import Search, tie_ranks
 from analogizer.knn.settings import KNNSettings, check_enough_rows
 from analogizer.knn.voting import Voters
@@ -37,26 +37,33 @@ class KNN:
         self.labels = labels
         self.weights = weights
         self.voters = Voters(labels, weights, n_classes)
+        self._search: Search | None = None
+        self._n_queries = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle leaves the search out, and builds it again."""
         return KNN, (self.settings, self.n_classes, self.kept, self.rows, self.labels, self.weights)
 
-    def build_search(self, share: Share = unshared, n_queries: float = np.inf) -> Search:
-        """A search over the kept rows, worth its building for that many queries."""
+    def prepare(self, share: Share = unshared, n_queries: float = np.inf) -> Search:
+        """Build the search that suits this many queries in all."""
         ranks = share("knn-ranks", lambda: {"ranks": tie_ranks(self.labels, self.weights)})["ranks"]
-        return Search(self.rows, self.kept, ranks, self.settings, share, n_queries)
+        self._search = Search(self.rows, self.kept, ranks, self.settings, share, n_queries)
+        return self._search
 
-    @cached_property
-    def search(self) -> Search:
-        """Built on first use: a fit that is only saved never needs it."""
-        return self.build_search()
+    def _nearest(self, X: Floats, k: int) -> tuple[Floats, Indices]:
+        """Unless `prepare` was called, the search gets better as the queries so far pay for it."""
+        X, search = self.checked(X), self._search
+        self._n_queries += len(X)
+        if search is None or self._n_queries >= search.outgrown_at:
+            many = self._n_queries >= QUERIES_TO_REPAY_TRIALS
+            search = self.prepare(n_queries=np.inf if many else self._n_queries)
+        return search.nearest(X, k)
 
     def neighbours(self, X: Floats, k: int | None = None) -> tuple[Floats, Indices]:
         """Distances or similarities, and positions in `kept`: each (n_samples, k), best first."""
         k = self.settings.k if k is None else k
         check_enough_rows(k, len(self.kept))
-        keys, found = self.search.nearest(self.checked(X), k)
+        keys, found = self._nearest(X, k)
         return (0.0 - keys if METRICS[self.settings.metric].similarity else keys), found
 
     def decide(self, X: Floats) -> Floats:
@@ -65,7 +72,7 @@ class KNN:
         step = max(1, _NEIGHBOURS_AT_ONCE // k)
         if len(X) > step:
             return np.vstack([self.decide(X[at : at + step]) for at in range(0, len(X), step)])
-        keys, found = self.search.nearest(self.checked(X), k)
+        keys, found = self._nearest(X, k)
         return self.voters.shares(keys, found, k, self.settings.weights == "distance")
 
     def checked(self, X: Floats) -> Floats:
@@ -99,7 +106,8 @@ class KNN:
             raise _inconsistent("a setting or array is missing or unknown.") from error
         except InvalidInput as error:
             raise _inconsistent(error.detail) from error
-        learner.search = learner.build_search(share)
+        if share is not unshared:  # a server: no request should wait for the index
+            learner.prepare(share)
         return learner
 
 

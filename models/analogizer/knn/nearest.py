@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analogizer.distances import remoteness
 from analogizer.learner import Floats, Indices
 from analogizer.simd.loops import inlined, loop
 
@@ -79,3 +80,14 @@ def pick_from_matrix(
             if key <= best_keys[0]:
                 offer(best_keys, best, key, row, ranks)
         sort(best_keys, best, ranks)
+
+
+@loop
+def measure_all(
+    code: int, p: float, rows: Floats, ranks: Indices, X: Floats, keys: Floats, found: Indices
+) -> None:
+    for q in range(len(X)):
+        clear(keys[q], found[q])
+        for row in range(len(rows)):
+            offer(keys[q], found[q], remoteness(code, p, X[q], rows[row]), row, ranks)
+        sort(keys[q], found[q], ranks)

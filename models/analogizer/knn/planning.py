@@ -20,7 +20,8 @@ from analogizer.learner import Arrays, Floats, Indices
 from analogizer.parallel import single_threaded_blas
 from analogizer.simd.vectors import LANES
 
-_QUERIES_TO_REPAY_BUILDING = 2_000
+QUERIES_TO_REPAY_AN_INDEX = 24
+QUERIES_TO_REPAY_TRIALS = 2_000
 _TRIAL_CYCLES_PER_COLUMN = 5e6
 _CYCLES_NOT_WORTH_SAVING = 2_000
 _GRID_SAMPLE_CELLS = 1 << 18
@@ -78,7 +79,7 @@ def build_index(space: Space, rows: Floats, ranks: Indices, k: int, n_queries: f
     plan = Plan(grid)
     cycles = plan.cycles(len(rows) / LANES) + k * _measuring_cycles(space, rows.shape[1])
     if (
-        n_queries >= _QUERIES_TO_REPAY_BUILDING
+        n_queries >= QUERIES_TO_REPAY_TRIALS
         and n_queries * cycles > _TRIAL_CYCLES_PER_COLUMN * rows.shape[1]
         and cycles > _CYCLES_NOT_WORTH_SAVING
     ):

@@ -8,8 +8,13 @@ import numpy as np
 
 from analogizer.distances import METRICS, simplest
 from analogizer.knn.grid_distances import TILE
-from analogizer.knn.nearest import frozen, pick_from_matrix
-from analogizer.knn.planning import build_index, open_index
+from analogizer.knn.nearest import frozen, measure_all, pick_from_matrix
+from analogizer.knn.planning import (
+    QUERIES_TO_REPAY_AN_INDEX,
+    QUERIES_TO_REPAY_TRIALS,
+    build_index,
+    open_index,
+)
 from analogizer.knn.settings import KNNSettings
 from analogizer.knn.space import Space
 from analogizer.learner import Floats, Indices, Share, unshared
@@ -31,7 +36,7 @@ def tie_ranks(labels: Indices, weights: Floats | None) -> Indices:
 
 
 class Search:
-    """An index over `rows`, worth its building for `n_queries`.
+    """An index over `rows`, worth its building for `n_queries`, but not for `outgrown_at` or more.
 
     With a precomputed metric there is none: row i is column `columns[i]` of each query.
     """
@@ -47,10 +52,15 @@ class Search:
     ) -> None:
         rows, ranks, metric = frozen(rows), frozen(ranks), METRICS[settings.metric]
         self._fill: Callable[[Floats, Floats, Indices], object]
+        stages = (QUERIES_TO_REPAY_AN_INDEX, QUERIES_TO_REPAY_TRIALS)
+        self.outgrown_at = next((stage for stage in stages if n_queries < stage), np.inf)
         if metric.precomputed:
             sign = -1.0 if metric.similarity else 1.0
             self._fill = partial(pick_from_matrix, frozen(columns), sign, ranks)
             self._cycles = 3.0 * len(columns)
+        elif n_queries < QUERIES_TO_REPAY_AN_INDEX:
+            self._fill = partial(measure_all, *simplest(settings.metric, settings.p), rows, ranks)
+            self._cycles = 60.0 * len(rows) + rows.size
         else:
             space = Space.of(*simplest(settings.metric, settings.p), rows)
             arrays = share(

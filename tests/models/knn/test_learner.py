@@ -83,7 +83,8 @@ def test_neither_row_order_nor_batch_changes_a_bit(metric, p):
     X, weights, order = X * 0.1, weights * 0.1, np.random.default_rng(0).permutation(len(X))
     voting = "uniform" if metric in ("cosine", "dot") else "distance"
     settings = {"k": 60, "metric": metric, "p": p, "weights": voting}
-    expected = fit(X, y, weights, **settings).decide(np.tile(queries, (5, 1)))[: len(queries)]
+    # The large batch gets the best index; single rows get none at first, and then a plain scan.
+    expected = fit(X, y, weights, **settings).decide(np.tile(queries, (50, 1)))[: len(queries)]
     shuffled = fit(X[order], y[order], weights[order], **settings)
     np.testing.assert_array_equal(np.vstack([shuffled.decide(q[None]) for q in queries]), expected)
 
@@ -248,7 +249,9 @@ for metric in METRICS:
     for condense in (False, True):
         settings = KNNSettings(metric=metric, p=3, condense=condense)
         learner = fit_knn(X, (X[:, 0] > 0.9).astype(int), 2, settings, X[:, 1] + 1)
-        learner.decide(np.asfortranarray(X[:9]))
+        learner.decide(np.asfortranarray(X[:30]))
+        learner.prepare()
+        learner.decide(X[:9])
         X.setflags(write=False)
         pickle.loads(pickle.dumps(learner)).neighbours(X[:1])
 assert signatures() == before, (before, signatures())

@@ -4,7 +4,7 @@ import pytest
 from analogizer.distances import EUCLIDEAN, HAMMING, HUGE, simplest
 from analogizer.knn.duplicates import WithCopies
 from analogizer.knn.grid import Grid, principal_axes
-from analogizer.knn.nearest import frozen
+from analogizer.knn.nearest import frozen, measure_all
 from analogizer.knn.planning import Plan, build_index, open_index
 from analogizer.knn.space import Space
 from tests.models.knn.reference import KINDS, METRICS, awkward, remoteness
@@ -61,7 +61,9 @@ def test_every_method_finds_what_measuring_every_row_finds(metric, p, kind):
         rows, queries = awkward(kind, rng, n_rows, width)
         ranks = rng.permutation(n_rows)
         methods = list(indexes(metric, p, frozen(rows), frozen(ranks)))
-        measured = by_position(*search(methods[0], queries, n_rows))
+        keys, found = np.empty((len(queries), n_rows)), np.empty((len(queries), n_rows), np.int64)
+        measure_all(*simplest(metric, p), frozen(rows), frozen(ranks), frozen(queries), keys, found)
+        measured = by_position(keys, found)
         order = np.lexsort((np.broadcast_to(ranks, measured.shape), measured))
         for index in methods:
             for k in {1, min(5, n_rows), rng.integers(1, n_rows + 1)}:
