@@ -20,11 +20,13 @@ wrk.body = io.open("body", "rb"):read("*a")
 
 function done(summary, latency)
   local e = summary.errors
-  io.open("result", "w"):write(string.format(
+  local file = io.open("result", "w")
+  file:write(string.format(
     '{"rate": %f, "p50": %f, "p99": %f, "failures": %d}',
     summary.requests / summary.duration * 1e6,
     latency:percentile(50) / 1e6, latency:percentile(99) / 1e6,
-    e.connect + e.read + e.write + e.status + e.timeout)):close()
+    e.connect + e.read + e.write + e.status + e.timeout))
+  file:close()
 end
 """
 

@@ -15,7 +15,7 @@ from typing import Any
 import httpx
 
 from analogizer.parallel import core_count
-from tests.harness import free_port, wait_until
+from tests.harness import environment, free_port, wait_until
 
 Running = AbstractContextManager[str]
 
@@ -90,10 +90,10 @@ def _running(
         process = subprocess.Popen(
             command,
             cwd=folder,
-            env=os.environ | _ONE_THREAD,
+            env=environment() | _ONE_THREAD,
             stdout=log,
             stderr=log,
-            start_new_session=True,
+            process_group=0,
         )
         try:
             wait_until(is_ready, 120, command[0])

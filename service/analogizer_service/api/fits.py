@@ -1,8 +1,9 @@
 """Fitting: queue the job, and wait a while for it."""
 
+from contextlib import nullcontext
 from typing import Any
 
-from flask import Blueprint, Response
+from flask import Blueprint, Response, request
 from pydantic import Field
 
 from analogizer.errors import InvalidInput, InvalidTable, NotConverged, NotSeparable, Stopped
@@ -25,6 +26,7 @@ blueprint = Blueprint("fits", __name__, url_prefix=f"{PREFIX}/models")
 
 # A larger table is left for the trainer to load and check, to spare the web worker.
 _MOST_CELLS_CHECKED_HERE = 2_000_000
+_SMALL_BODY_BYTES = 1 << 16
 _FAILURES = [InvalidTable, NotConverged, NotSeparable, OutOfMemory, Interrupted, Stopped]
 
 
@@ -57,7 +59,8 @@ class FitQuery(Payload):
 )
 def fit(name: str, query: FitQuery) -> Response:
     """Answers 201 with the version if the fit ends within `wait`, else 202 with its job."""
-    with working():
+    is_upload = request.content_length is None or request.content_length > _SMALL_BODY_BYTES
+    with working() if is_upload else nullcontext():
         job = _submit(name)
     note(model=name, job=job["id"])
     job = _awaited(job, query.wait)

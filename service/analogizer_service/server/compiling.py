@@ -38,10 +38,8 @@ def compile_all() -> None:
 
 def _stamp() -> Path:
     """A file in numba's cache whose presence says that the cache is complete."""
-    sources = [path.read_bytes() for path in sorted(Path(analogizer.__file__).parent.rglob("*.py"))]
-    digest = hashlib.sha256(
-        b"".join(source for source in sources if b"numba" in source or b"@compiled" in source)
-    )
+    sources = sorted(Path(analogizer.__file__).parent.rglob("*.py"))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     processor = (
         os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_features().flatten()
     )

@@ -1,6 +1,7 @@
 """What the commands do before they settle down to work, in order."""
 
 import errno
+import gc
 import logging
 import os
 import shutil
@@ -15,6 +16,7 @@ from analogizer_service.server.trainer import TrainerProcess
 from analogizer_service.settings import Settings
 
 _BACKLOG = 2048
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 log = logging.getLogger(__name__)
 
@@ -26,18 +28,17 @@ def serve(settings: Settings, with_trainer: bool) -> None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         replica = not with_trainer or _shares_database(settings)
         settings = settings.model_copy(update={"api_key": settle_api_key(settings, replica)})
+    # Modules are imported late from here on, so that the mistakes above are reported at once.
+    gc.disable()
+    _prepare(settings)
     with _metrics_folder():
-        # Imported late: mistakes above are reported at once, and the metrics need their folder.
         from analogizer.parallel import keep_blas_single_threaded
         from analogizer.warmup import warm_up
-        from analogizer_service.server.compiling import ensure_compiled
         from analogizer_service.server.master import Application, Master
-        from analogizer_service.store import migrate
 
-        migrate(settings)
-        ensure_compiled()
         keep_blas_single_threaded()
         warm_up(fitting=False)
+        _settle_collector()
         with _explaining_address(settings):
             listener.listen(_BACKLOG)
         host, port = listener.getsockname()[:2]
@@ -48,14 +49,26 @@ def serve(settings: Settings, with_trainer: bool) -> None:
 
 def train(settings: Settings, supervised: bool) -> None:
     from analogizer_service.jobs.trainer import run_trainer
-    from analogizer_service.store import migrate
 
     if not supervised:
-        from analogizer_service.server.compiling import ensure_compiled
-
-        migrate(settings)
-        ensure_compiled()
+        _prepare(settings)
     run_trainer(settings)
+
+
+def _prepare(settings: Settings) -> None:
+    from analogizer_service.server.compiling import ensure_compiled
+    from analogizer_service.store import migrate
+
+    migrate(settings)
+    ensure_compiled()
+
+
+def _settle_collector() -> None:
+    # Frozen objects are never visited, so the workers go on sharing their pages.
+    gc.freeze()
+    # Each row of a parsed body counts, and by default 700 of them set off a collection.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.enable()
 
 
 def _shares_database(settings: Settings) -> bool:
