@@ -47,11 +47,20 @@ class Dual:
     @classmethod
     def at_zero(cls, signs: Floats, bounds: Floats | float, ridge: Floats | float) -> "Dual":
         """The problem with 0 ≤ α ≤ bounds, at α = 0."""
-        dual = cls(np.zeros((6, len(signs))))
-        dual.residual[:], dual.ridge[:] = signs, ridge
-        np.copyto(dual.upper, bounds, where=signs > 0)
-        np.negative(bounds, out=dual.lower, where=signs < 0)
-        return dual
+        table = np.zeros((6, len(signs)))
+        table[RESIDUAL], table[RIDGE], table[UPPER] = signs, ridge, bounds
+        _orient_bounds(table)
+        return cls(table)
+
+    def start_from(self, last: "Dual") -> None:
+        """Move from zero to a solution under other bounds or ridge, stretched as far as pays."""
+        _start_from(self.table, last.table)
+
+    def solution(
+        self, signs: Floats
+    ) -> tuple[Indices, Floats, Floats, np.ndarray, float, float, float, float]:
+        """The support with its β, slack and bound flags; intercept, objective, gap and ‖w‖²."""
+        return _solution(self.table, signs)
 
     def __len__(self) -> int:
         return self.table.shape[1]
@@ -129,3 +138,49 @@ def _replace_least(keys: Floats, rows: Indices, key: float, row: int) -> None:
         keys[at], rows[at] = keys[child], rows[child]
         at = child
     keys[at], rows[at] = key, row
+
+
+@compiled()
+def _orient_bounds(table: Floats) -> None:
+    for i in range(table.shape[1]):
+        negative, bound = table[RESIDUAL, i] < 0, table[UPPER, i]
+        table[LOWER, i], table[UPPER, i] = (-bound, 0.0) if negative else (0.0, bound)
+
+
+@compiled()
+def _start_from(table: Floats, last: Floats) -> None:
+    outputs, room, total, curvature = np.empty(table.shape[1]), np.inf, 0.0, 0.0
+    for i in range(len(outputs)):
+        beta, sign = last[BETA, i], table[RESIDUAL, i]
+        outputs[i] = sign - last[RESIDUAL, i] + (table[RIDGE, i] - last[RIDGE, i]) * beta
+        total, curvature = total + abs(beta), curvature + outputs[i] * beta
+        room = min(room, (table[UPPER, i] - table[LOWER, i]) / (abs(beta) + 1e-300))
+    stretch = min(room, total / max(curvature, 1e-100))
+    for i in range(len(outputs)):
+        beta, bound = stretch * last[BETA, i], table[LOWER, i] + table[UPPER, i]
+        table[BETA, i] = bound if abs(beta) > abs(bound) * (1 - 1e-15) else beta
+        table[RESIDUAL, i] -= stretch * outputs[i]
+
+
+@compiled()
+def _solution(
+    table: Floats, signs: Floats
+) -> tuple[Indices, Floats, Floats, np.ndarray, float, float, float, float]:
+    top, bottom, total, _, _ = _survey(table)
+    rows, count, n_free, level = np.empty(len(signs), np.int64), 0, 0, 0.0
+    for i in range(len(signs)):
+        rows[count] = i
+        count += table[BETA, i] != 0
+        free = (table[LOWER, i] < table[BETA, i]) & (table[BETA, i] < table[UPPER, i])
+        n_free, level = n_free + free, level + free * table[RESIDUAL, i]
+    intercept = level / n_free if n_free else (top + bottom) / 2
+    values, slack, at_bound = np.empty(count), np.empty(count), np.empty(count, np.bool_)
+    fitted = give = 0.0
+    for t in range(count):
+        i = rows[t]
+        beta, residual, ridge = table[BETA, i], table[RESIDUAL, i], table[RIDGE, i]
+        values[t], at_bound[t] = beta, beta == table[LOWER, i] + table[UPPER, i]
+        slack[t] = max(signs[i] * (residual - intercept), 0.0) if at_bound[t] else ridge * abs(beta)
+        fitted, give = fitted + residual * beta, give + ridge * beta * beta
+    gap, squared_norm = max(top - bottom, 0.0), total - fitted - give
+    return rows[:count], values, slack, at_bound, intercept, (total + fitted) / 2, gap, squared_norm

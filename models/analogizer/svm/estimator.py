@@ -96,8 +96,9 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
         if self.kernel in _WITH_GAMMA:
             gamma = 1 / rows.shape[1] if self.gamma == "auto" else self.gamma
             settings = replace(settings, gamma=resolve_gamma(gamma, rows, codes, weights))
+        costs = weights * self.class_weight_[codes]
         self.svm_ = fit_svm(
-            rows, codes, len(self.classes_), settings, weights * self.class_weight_[codes],
+            rows, codes, len(self.classes_), settings, None if (costs == 1).all() else costs,
             Monitor(self.time_limit), Limits(kernel_cache_bytes=int(self.cache_size * 2**20)),
         )  # fmt: skip
         self._describe(rows)

@@ -30,17 +30,24 @@ class Expansion:
         self._rows = frozen(np.empty((len(centre), 0)) if given else rows)
         self._every = frozen(kept if given else np.arange(len(kept)))
         self._row_cost = len(kept) * (self._rows.shape[1] + 8) + 2 * len(coefficients.values)
-        self._estimate = None
+        self._labels, self._share = fitted.labels, share
+        self._estimable = not (given or kernel.is_linear or len(kept) == 0)
         if kernel.is_linear:
             self.weights = share("svm-weights", self._sum_weights)["weights"]
-        elif not given and len(kept):
-            self._estimate = Estimate(
-                kernel, self._rows, fitted.labels, self.centre, self.coefficients, share
-            )
+
+    def prepare(self) -> None:
+        """Build now what the first large batch would otherwise wait for."""
+        if self._estimable:
+            _ = self._estimate
+
+    @cached_property
+    def _estimate(self) -> Estimate:
+        model = self._rows, self._labels, self.centre, self.coefficients
+        return Estimate(self.kernel, *model, self._share)
 
     def values(self, X: Floats) -> tuple[Floats, Floats | None]:
         """Each machine's f(x), with the right sign, and each row's largest error: None if exact."""
-        if self._estimate is None or len(X) * self._row_cost <= _EXACT_WORK:
+        if not self._estimable or len(X) * self._row_cost <= _EXACT_WORK:
             return self.exact_values(X), None
         values, errors = self._estimate.values(frozen(X))
         return require_finite(values), errors

@@ -13,11 +13,11 @@ from analogizer.svm.hard_margin import solve_hard_margin
 from analogizer.svm.machines import Sides, members_of
 from analogizer.svm.points import Points
 from analogizer.svm.settings import SVMSettings
-from analogizer.svm.solver import Solution, Solver
+from analogizer.svm.solver import Solver
 from analogizer.svm.space import Rows, Space
 
 # Costs beyond these are no different from them in float64, and their squares stay finite.
-_LEAST_COST, _MOST_COST = 1e-150, 1e150
+_LEAST_COST, _MOST_COST = 1e-70, 1e70
 
 
 class Formulation:
@@ -52,46 +52,48 @@ class Problem:
         y: Indices,
         weights: Floats | None,
         limits: Limits,
+        prove: bool = True,
     ) -> None:
         self._formulation, self._space = formulation, formulation.space
         self._members, signs = members_of(sides, y)
         # An indefinite kernel has many local optima. With the signs as LIBSVM has them, SMO takes
         # LIBSVM's path, and so tends to find the one that scikit-learn users know.
         self._signs = -signs
-        self._weights = 1.0 if weights is None else weights[self._members]
-        # Each core may hold a cache, and a shrunken problem's cache adds a third to its parent's.
-        cache_bytes = limits.kernel_cache_bytes * 3 // (4 * core_count())
-        self._solver = Solver(self._space, self._members, self._signs, cache_bytes)
+        self._weights = (
+            1.0 if weights is None else weights[self._members].clip(_LEAST_COST, _MOST_COST)
+        )
+        # Each core may hold a cache, and a shrunken problem's cache adds half to its parent's.
+        cache_bytes = limits.kernel_cache_bytes * 2 // (3 * core_count())
+        self._solver = Solver(self._space, self._members, self._signs, cache_bytes, prove)
 
     def solve(self, settings: SVMSettings, monitor: Monitor) -> Solved:
         solution = self._solve(settings, monitor)
         if self._formulation.on_features:
             return self._over_features(solution)
-        support = np.flatnonzero(solution.beta)
-        rows, values = self._members[support], -solution.beta[support]
-        slack, at_bound = solution.slack[support], solution.at_bound[support]
-        return Solved(rows, values, slack, at_bound, -solution.intercept, *solution.figures)
+        return solution._replace(
+            rows=self._members[solution.rows],
+            values=-solution.values,
+            intercept=-solution.intercept,
+        )
 
-    def _solve(self, settings: SVMSettings, monitor: Monitor) -> Solution:
+    def _solve(self, settings: SVMSettings, monitor: Monitor) -> Solved:
         if settings.loss == "hard_margin":
             problem = self._solver, self._space, self._members, self._signs
             return solve_hard_margin(*problem, settings.tol, monitor)
-        with np.errstate(over="ignore"):
-            costs = np.clip(float(settings.C) * self._weights, _LEAST_COST, _MOST_COST)
+        costs = min(max(float(settings.C), _LEAST_COST), _MOST_COST) * self._weights
         if settings.loss == "squared_hinge":
             return self._solver.solve(np.inf, 0.5 / costs, settings.tol, monitor)
         return self._solver.solve(costs, 0.0, settings.tol, monitor)
 
-    def _over_features(self, solution: Solution) -> Solved:
+    def _over_features(self, solution: Solved) -> Solved:
         rows = self._space.rows
         assert rows is not None
-        support = np.flatnonzero(solution.beta)
-        features = rows.some(self._members[support]).rows[: len(support)]
-        theta = -solution.beta[support] @ features
+        support = self._members[solution.rows]
+        theta = -solution.values @ rows.some(support).rows[: len(support)]
         slack, at_bound = np.zeros(len(theta)), np.zeros(len(theta), bool)
-        slack[self._members], at_bound[self._members] = solution.slack, solution.at_bound
+        slack[support], at_bound[support] = solution.slack, solution.at_bound
         intercept = -solution.intercept - float(theta @ rows.centre)
-        return Solved(np.arange(len(theta)), theta, slack, at_bound, intercept, *solution.figures)
+        return Solved(np.arange(len(theta)), theta, slack, at_bound, intercept, *solution[5:])
 
 
 def _similarities(kernel: Kernel, X: Floats) -> Floats:

@@ -29,6 +29,10 @@ class Gram(Protocol):
         """The work in one entry, in multiply-adds."""
 
     @property
+    def is_linear(self) -> bool:
+        """Whether a product costs one pass over the rows, however many are chosen."""
+
+    @property
     def diagonal(self) -> Floats: ...
 
     def take(self, chosen: Indices) -> "Gram":
@@ -64,6 +68,10 @@ class ComputedGram:
     def cost(self) -> float:
         return self.points.width(self.kernel)
 
+    @property
+    def is_linear(self) -> bool:
+        return self.kernel.is_linear
+
     @cached_property
     def diagonal(self) -> Floats:
         if self.kernel.shape == DECAY:
@@ -85,7 +93,7 @@ class ComputedGram:
         points.fill(self.kernel, self.points, chosen, self.points, out)
 
     def product(self, chosen: Indices, weights: Floats, at: Indices | None = None) -> Floats:
-        if self.kernel.is_linear:
+        if self.is_linear:
             rows = self.points.rows
             w = (weights @ rows.take(chosen, axis=0)).astype(self.dtype)
             values = rows[: self.size] @ w
@@ -103,6 +111,7 @@ class GivenGram:
     members: Indices
     dtype = np.dtype(np.float64)
     cost = 16.0
+    is_linear = False
 
     @property
     def size(self) -> int:
@@ -138,6 +147,8 @@ class RowCache:
         self.table = np.empty((capacity, padded(gram.size)), gram.dtype)
         self.slots = np.full(gram.size, -1)
         self.used = 0
+        # Whether one row at a time is as cheap as many.
+        self.is_lazy = isinstance(gram, ComputedGram) and gram.points.is_narrow(gram.kernel)
 
     @property
     def room(self) -> int:

@@ -5,12 +5,12 @@ margin is proved to be below the floor. For a linear kernel, a linear program ha
 """
 
 import numpy as np
-from scipy.optimize import linprog
 
 from analogizer.errors import NotSeparable
 from analogizer.learner import Floats, Indices
 from analogizer.monitor import Monitor
-from analogizer.svm.solver import Solution, Solver, Unbounded
+from analogizer.svm.fitted import Solved
+from analogizer.svm.solver import Solver, Unbounded
 from analogizer.svm.space import Space
 
 # The narrowest margin that counts, as a share of the rows' radius in kernel space.
@@ -22,8 +22,8 @@ _ROWS_ADDED = 200
 
 def solve_hard_margin(
     solver: Solver, space: Space, members: Indices, signs: Floats, tol: float, monitor: Monitor
-) -> Solution:
-    def solve(floor: float) -> Solution:
+) -> Solved:
+    def solve(floor: float) -> Solved:
         most = 2 / floor**2 / (space.squared_radius(members) or 1.0)
         return solver.solve(most, 0.0, tol, monitor, max_total=most)
 
@@ -54,6 +54,8 @@ def solve_hard_margin(
 def _hyperplane_exists(X: Floats, signs: Floats, chosen: Indices, monitor: Monitor) -> bool:
     """Whether y(w·x + b) ≥ 1 can hold for all rows. The program starts with the chosen rows, which
     mostly settle it, and takes on those that its answer gets wrong."""
+    from scipy.optimize import linprog  # Slow to import, and seldom needed.
+
     spans = np.abs(X).max(axis=0)
     sided = signs[:, None] * np.column_stack([X / np.where(spans > 0, spans, 1), np.ones(len(X))])
     while True:

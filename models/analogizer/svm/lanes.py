@@ -179,19 +179,19 @@ def magnitude(e: _Emitter) -> Any:
 
 
 def _exp2_series(degree: int) -> list[float]:
-    """2^x on [−½, ½], highest power first: Taylor's series less its top Chebyshev terms."""
+    """2^x on [−½, ½], lowest power first: Taylor's series less its top Chebyshev terms."""
     taylor = [(math.log(2) / 2) ** n / math.factorial(n) for n in range(degree + 4)]
     excess = cheb2poly(poly2cheb(taylor) * (np.arange(len(taylor)) > degree))
-    return [1.0 if n == 0 else float(taylor[n] - excess[n]) * 2**n for n in range(degree, -1, -1)]
+    return [1.0 if n == 0 else float(taylor[n] - excess[n]) * 2**n for n in range(degree + 1)]
 
 
 @_instruction(1)
 def exp2(e: _Emitter) -> Any:
-    """exp2(x) = 2^min(x, 0). It bottoms out, as NaN does, far enough up to avoid slow denormals."""
+    """exp2(x) = 2^x for x ≤ 1. It bottoms out, as NaN does, above the slow denormal numbers."""
     bits, build = e.vector.dtype.bitwidth, e.builder
-    fraction_bits, bias, degree, floor = (23, 127, 6, -64) if bits == 32 else (52, 1023, 11, -900)
+    fraction_bits, bias, degree, floor = (23, 127, 6, -64) if bits == 32 else (52, 1023, 12, -900)
     x = e.values[0]
-    for comparison, end in ((">", e.constant(floor)), ("<", e.constant(0))):
+    for comparison, end in ((">", e.constant(floor)), ("<", e.constant(1))):
         x = build.select(build.fcmp_ordered(comparison, x, end), x, end)
     # Adding this rounds x to a whole number and leaves its biased exponent in the lowest bits.
     rounder = e.constant(1.5 * 2**fraction_bits + bias)
@@ -199,9 +199,17 @@ def exp2(e: _Emitter) -> Any:
     rest = build.fsub(x, build.fsub(rounded, rounder))
     integers = ir.VectorType(ir.IntType(bits), e.vector.count)
     power = build.shl(build.bitcast(rounded, integers), integers([fraction_bits] * integers.count))
-    series, *terms = map(e.constant, _exp2_series(degree))
-    for term in terms:
-        series = build.fadd(build.fmul(series, rest, flags=["contract"]), term, flags=["contract"])
+
+    def multiply_add(a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Value:
+        return build.fadd(build.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+    # Horner's rule on pairs of terms, which halves the chain that each step waits on.
+    one, *terms = map(e.constant, _exp2_series(degree))
+    series, *pairs = (multiply_add(terms[n + 1], rest, terms[n]) for n in range(degree - 2, -1, -2))
+    square = build.fmul(rest, rest)
+    for pair in pairs:
+        series = multiply_add(series, square, pair)
+    series = multiply_add(series, rest, one)
     return build.fmul(series, build.bitcast(power, e.type))
 
 

@@ -125,7 +125,9 @@ class SVM:
             require(
                 (fitted.kept < kept_rows.shape[1]).all(), "keeps rows that it has no column for"
             )
-        return cls(settings, n_classes, fitted, kept_rows, share)
+        svm = cls(settings, n_classes, fitted, kept_rows, share)
+        svm._expansion.prepare()
+        return svm
 
 
 def _margin(squared_norm: float, objective: float) -> float | None:

@@ -128,7 +128,9 @@ class _Fold:
         monitors = monitor.split([size**2 for size in sizes])
 
         def solve(machine: int) -> None:
-            problem = Problem(formulation, sides[machine], self.y, self.weights, self.limits)
+            problem = Problem(
+                formulation, sides[machine], self.y, self.weights, self.limits, prove=False
+            )
             for entry, part in zip(path, monitors[machine].split([1] * len(path)), strict=True):
                 if entry.error is None:
                     entry.solve(problem, machine, part)

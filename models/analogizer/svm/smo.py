@@ -13,33 +13,27 @@ from analogizer.svm.gram import ComputedGram, RowCache
 from analogizer.svm.lanes import best_lane, if_greater, lane_count, load, spread, store
 from analogizer.svm.tiles import Array, add_rows, fill
 
-_BATCH = 32
 _FLAT = 1e-12  # the least curvature, relative to the diagonal
 _NO_KERNEL = Kernel.named("precomputed")
 
 
 def take_steps(cache: RowCache, dual: Dual, tol: float, max_steps: int, level: float) -> int:
-    """Step until the gap is within `tol` or a new row is needed, and say how many steps that took.
+    """Step until the gap is within `tol`, and say how many steps that took.
 
-    `level` is roughly the intercept. Rows that are cheap are computed as they are first used. The
-    others are fetched here in batches, with the rows likeliest to be needed next.
+    `level` is roughly the intercept. If the cache is lazy, rows are computed as they are first
+    used. Otherwise only the rows that it holds take part.
     """
     gram = cache.gram
-    if isinstance(gram, ComputedGram) and gram.points.is_narrow(gram.kernel):
+    if isinstance(gram, ComputedGram) and cache.is_lazy:
         kernel, points = gram.kernel, gram.points
         rows, norms, panels = points.rows, points.norms, points.panels
     else:
         kernel = _NO_KERNEL
         rows, norms, panels = (frozen(np.empty((0,) * n, gram.dtype)) for n in (2, 1, 3))
-    steps, cache.used, wanted = _take_steps(
+    steps, cache.used = _take_steps(
         dual.table, gram.diagonal, cache.table, cache.slots, cache.used,
         kernel, rows, norms, panels, tol, max_steps, level,
     )  # fmt: skip
-    if wanted >= 0 and cache.room:
-        barred = cache.slots >= 0
-        barred[wanted] = True
-        count = max(_BATCH, min(cache.used // 4, 4 * _BATCH))
-        cache.fetch(np.append(wanted, dual.worst(count, barred))[: cache.room])
     return steps
 
 
@@ -48,8 +42,8 @@ def _take_steps(
     dual: Floats, diagonal: Floats, table: Array, slots: Indices, used: int,
     kernel: Kernel, rows: Array, norms: Array, panels: Array,
     tol: float, max_steps: int, level: float,
-) -> tuple[int, int, int]:  # fmt: skip
-    """Returns the steps taken, the slots now used, and the row it stopped for, or −1."""
+) -> tuple[int, int]:  # fmt: skip
+    """Returns the steps taken and the slots now used."""
     size, columns = dual.shape[1], table.shape[1]
     beta, lower, upper, ridge = dual[BETA], dual[LOWER], dual[UPPER], dual[RIDGE]
     # Pairs are chosen on a copy of the residuals in the table's dtype. Measured from `level`,
@@ -60,18 +54,18 @@ def _take_steps(
         residual[i], no_rise[i], no_fall[i], curve[i] = 0, np.inf, np.inf, 1
     for i in range(size):
         start[i], residual[i], curve[i] = beta[i], dual[RESIDUAL, i] - level, diagonal[i] + ridge[i]
-        no_rise[i] = 0 if beta[i] < upper[i] else np.inf
-        no_fall[i] = 0 if beta[i] > lower[i] else np.inf
+        if len(rows) or slots[i] >= 0:
+            no_rise[i] = 0 if beta[i] < upper[i] else np.inf
+            no_fall[i] = 0 if beta[i] > lower[i] else np.inf
         flat = max(flat, _FLAT * abs(diagonal[i]))
 
-    steps, wanted, request = 0, -1, np.empty(1, np.int64)
+    steps, request = 0, np.empty(1, np.int64)
     top, i = _move_and_pick(work, work, 3, 3, 0.0)
     j = -1
-    while steps < max_steps:
+    while steps < max_steps and top > -np.inf:
         needed = i if j < 0 else j
         if slots[needed] < 0:
-            if len(rows) == 0 or used == len(table):
-                wanted = needed
+            if used == len(table):
                 break
             request[0], slots[needed] = needed, used
             fill(kernel, rows, norms, request, panels, norms, table[used : used + 1])
@@ -94,8 +88,6 @@ def _take_steps(
             no_fall[k] = 0 if beta[k] > lower[k] else np.inf
         top, i = _move_and_pick(work, table, a, b, step)
         steps, j = steps + 1, -1
-        if i >= size:
-            break
 
     lines, count, change = np.empty(size, np.int64), 0, np.zeros(columns)
     for i in range(size):
@@ -106,7 +98,7 @@ def _take_steps(
     add_rows(table, lines[:count], start, change)
     for i in range(size):
         dual[RESIDUAL, i] -= change[i]
-    return steps, used, wanted
+    return steps, used
 
 
 @compiled()

@@ -1,16 +1,16 @@
 """One binary machine, solved in the quickest arithmetic that gives float64's answer."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from analogizer.errors import NotConverged
 from analogizer.learner import Floats, Indices
 from analogizer.monitor import Monitor
-from analogizer.svm.descent import Descent
-from analogizer.svm.dual import Dual
-from analogizer.svm.gram import Gram, RowCache
+from analogizer.svm.descent import Descent, Matrix
+from analogizer.svm.dual import Dual, Survey
+from analogizer.svm.fitted import Solved
+from analogizer.svm.gram import RowCache
 from analogizer.svm.rounding import VALUE_ERROR, Precision, error_bound
 from analogizer.svm.space import Space
 
@@ -21,6 +21,7 @@ _HOPELESS_ERROR = 10.0
 # Aiming a little inside the tolerance leaves room for the correction that float64 then makes.
 _AIM = 0.9
 _ATTEMPTS = 4
+_SAMPLE, _SAFETY = 60, 8
 # Problems this small are solved as exactly as float64 allows, since that costs nothing.
 _TINY = 64
 _TINY_TOL = 1e-10
@@ -34,38 +35,25 @@ class Unbounded(Exception):
         self.support = support
 
 
-@dataclass
-class Solution:
-    """`beta` = αy, and `slack` = max(0, 1 − y·f(x)), for each of the problem's rows."""
-
-    beta: Floats
-    slack: Floats
-    at_bound: np.ndarray
-    intercept: float
-    objective: float
-    kkt_gap: float
-    squared_norm: float
-    steps: int
-
-    @property
-    def figures(self) -> tuple[float, float, float, int]:
-        return self.objective, self.kkt_gap, self.squared_norm, self.steps
-
-
 class Solver:
     """Solves for `members` of a space, labelled `signs`. Each solve starts from the one before
-    and reuses its kernel rows, so a rising sequence of Cs costs little more than the last."""
+    and reuses its kernel rows, so a rising sequence of Cs costs little more than the last.
 
-    def __init__(self, space: Space, members: Indices, signs: Floats, cache_bytes: int) -> None:
+    Without `prove`, float64 confirms the gap only if rounding could be as large as `tol`.
+    """
+
+    def __init__(
+        self, space: Space, members: Indices, signs: Floats, cache_bytes: int, prove: bool
+    ) -> None:
         self._space, self._members, self._signs = space, members, signs
-        self._cache_bytes = cache_bytes
+        self._cache_bytes, self._prove = cache_bytes, prove
         self._exposure, self._load = space.exposure[members], space.load[members]
-        self._typical = float(self._exposure.mean()) or 1.0
+        self._typical = float(self._exposure.sum()) / len(members) or 1.0
         self._tiny = len(members) <= _TINY
         self._precisions = [
             each for each in space.precisions if not (self._tiny and each is Precision.SINGLE)
         ]
-        self._matrix: Gram | RowCache | None = None
+        self._matrix: Matrix | None = None
         self._last: Dual | None = None
 
     def solve(
@@ -75,9 +63,11 @@ class Solver:
         tol: float,
         monitor: Monitor,
         max_total: float = math.inf,
-    ) -> Solution:
+    ) -> Solved:
         """Solve with 0 ≤ α ≤ bounds. Raises Unbounded once Σα passes `max_total`."""
-        dual = self._start(bounds, ridge)
+        dual = Dual.at_zero(self._signs, bounds, ridge)
+        if self._last is not None:
+            dual.start_from(self._last)
         descent = Descent(monitor, self._cache_bytes, max_total)
         while not self._converge(descent, dual, tol):
             if len(self._precisions) == 1:
@@ -93,25 +83,7 @@ class Solver:
                 self._refresh(dual, np.arange(len(dual)))
         monitor.report(1.0)
         self._last = dual
-        return self._solution(dual, descent.steps)
-
-    def _start(self, bounds: Floats | float, ridge: Floats | float) -> Dual:
-        """Zero, or the last solution stretched as far as pays and the new bounds allow."""
-        dual, last = Dual.at_zero(self._signs, bounds, ridge), self._last
-        if last is None or not last.beta.any():
-            return dual
-        outputs = self._signs - last.residual - last.ridge * last.beta + dual.ridge * last.beta
-        room = float(
-            np.min((dual.upper - dual.lower)[last.beta != 0] / np.abs(last.beta[last.beta != 0]))
-        )
-        best = (self._signs @ last.beta) / max(outputs @ last.beta, 1e-300)
-        stretch = min(room, best)
-        np.clip(stretch * last.beta, dual.lower, dual.upper, out=dual.beta)
-        if stretch == room:
-            bounded = ~last.is_free() & (last.beta != 0)
-            dual.beta[bounded] = (dual.lower + dual.upper)[bounded]
-        dual.residual -= stretch * outputs
-        return dual
+        return Solved(*dual.solution(self._signs), descent.steps)
 
     def _converge(self, descent: Descent, dual: Dual, tol: float) -> bool:
         """Descend at the current precision until float64 confirms the gap. False if it cannot."""
@@ -129,14 +101,12 @@ class Solver:
         aim = min(tol, _TINY_TOL) if self._tiny else tol
         for _ in range(_ATTEMPTS):
             aim *= _AIM
-            descent.descend(self._matrix, dual, aim, report)
-            survey = dual.survey()
+            survey = descent.descend(self._matrix, dual, aim, report)
             if not descent.allows(survey):
                 if survey.total > descent.max_total and len(self._precisions) == 1:
                     raise Unbounded(np.flatnonzero(dual.beta))
                 return False
-            error = precision.unit * error_bound(survey.mass, survey.squares, gram.cost)
-            if self._true_gap(dual, error / self._typical * self._exposure) <= tol:
+            if self._true_gap(dual, survey, gram.cost, tol) <= tol:
                 # Below its resolution, a gap is luck.
                 return survey.resolution <= max(tol, VALUE_ERROR)
         return False
@@ -147,50 +117,34 @@ class Solver:
         # Nothing checks float64, so it gives way while its errors are still far below `tol`.
         return min(_DOUBLE_ERROR, tol / 100) if len(self._precisions) > 1 else _HOPELESS_ERROR
 
-    def _true_gap(self, dual: Dual, errors: Floats) -> float:
+    def _true_gap(self, dual: Dual, survey: Survey, width: float, tol: float) -> float:
         """Recompute in float64 every residual that, given its error, could be an end of the gap."""
-        stale = np.ones(len(dual), bool)
+        unit, error = self._precisions[0].unit, error_bound(survey.mass, survey.squares, width)
+        if not self._prove and unit * error <= tol:
+            return survey.gap
+        exposure, stale = self._exposure * (unit / self._typical), np.ones(len(dual), bool)
+        own_errors = np.abs(dual.beta) * dual.load * float(error_bound(0.0, 1.0, width))
         while True:
-            survey = dual.survey()
             # The ends may themselves move inwards, which the next turn of the loop catches.
-            reach = dual.violations(survey) + 2 * errors
+            reach = dual.violations(survey) + 2 * (error + own_errors) * exposure
             doubtful = np.flatnonzero(stale & (reach >= survey.gap))
             if len(doubtful) == 0:
                 return survey.gap
-            before = dual.residual[doubtful]
-            self._refresh(dual, doubtful)
-            stale[doubtful] = False
-            if (np.abs(dual.residual[doubtful] - before) > errors[doubtful]).any():
-                errors = np.full(len(dual), np.inf)
+            # The bound is generous, so a sample shows what the errors really are.
+            sampling = len(doubtful) > 4 * _SAMPLE and stale.all()
+            rows = doubtful[:: len(doubtful) // _SAMPLE] if sampling else doubtful
+            before = dual.residual[rows]
+            self._refresh(dual, rows)
+            survey, stale[rows] = dual.survey(), False
+            seen = (np.abs(dual.residual[rows] - before) / (exposure[rows] + 1e-300)).max()
+            if seen > error or (sampling and _SAFETY * seen < error):
+                error = _SAFETY * seen
 
     def _refresh(self, dual: Dual, rows: Indices) -> None:
         """Compute these rows' residuals from nothing, in float64."""
-        involved = dual.beta != 0
-        involved[rows] = True
-        chosen = np.flatnonzero(involved)
+        support, members = dual.beta.nonzero()[0], self._members
         precision = self._precisions[self._precisions[0] is Precision.SINGLE]
-        gram = self._space.gram(self._members[chosen], precision)
-        beta = dual.beta[chosen]
-        support = np.flatnonzero(beta)
-        at = None if len(rows) == len(chosen) else np.searchsorted(chosen, rows)
-        outputs = gram.product(support, beta[support], at)
-        dual.residual[rows] = self._signs[rows] - outputs - dual.ridge[rows] * dual.beta[rows]
-
-    def _solution(self, dual: Dual, steps: int) -> Solution:
-        top, bottom, *_ = dual.survey()
-        beta, free = dual.beta, dual.is_free()
-        intercept = float(dual.residual[free].mean()) if free.any() else (top + bottom) / 2
-        at_bound = ~free & (beta != 0)
-        shortfall = np.maximum(self._signs * (dual.residual - intercept), 0)
-        give = dual.ridge * beta
-        total, fitted = float(self._signs @ beta), float(dual.residual @ beta)
-        return Solution(
-            beta=beta,
-            slack=np.where(at_bound, shortfall, np.abs(give)),
-            at_bound=at_bound,
-            intercept=intercept,
-            objective=(total + fitted) / 2,
-            kkt_gap=max(top - bottom, 0.0),
-            squared_norm=total - fitted - float(give @ beta),
-            steps=steps,
+        outputs = self._space.outputs(
+            members[support], dual.beta[support], members[rows], precision
         )
+        dual.residual[rows] = (self._signs - dual.ridge * dual.beta)[rows] - outputs

@@ -9,12 +9,16 @@ import numpy as np
 from analogizer.errors import InvalidInput
 from analogizer.kernels import DECAY, GIVEN, Kernel
 from analogizer.learner import Floats, Indices
+from analogizer.parts import frozen
+from analogizer.svm import exact
+from analogizer.svm.fitted import Coefficients
 from analogizer.svm.gram import ComputedGram, GivenGram, Gram
-from analogizer.svm.points import Points
+from analogizer.svm.points import Points, Terms, sums
 from analogizer.svm.rounding import Precision, fits_float32
 
 # Kernel values and their squares must stay finite when summed.
 _LARGEST_VALUE = 1e140
+_FEW = 16  # rows, which are quicker taken singly than laid out for the tiles
 
 
 class Rows:
@@ -70,6 +74,25 @@ class Space:
             self.exposure, self.load = self.kernel.exposure(norms), self.kernel.load(norms)
         if self.kernel.shape == DECAY:
             self.precisions.append(Precision.DIFFERENCES)
+
+    def outputs(self, support: Indices, beta: Floats, at: Indices, precision: Precision) -> Floats:
+        """Σ beta · k(x, support) in float64, for the rows `at`."""
+        if self.rows is None:
+            return GivenGram(self._X, np.arange(len(self._X))).product(support, beta, at)
+        if self.kernel.is_linear:
+            w = beta @ self.rows.some(support).rows[: len(support)]
+            return self.rows.some(at).rows[: len(at)] @ w
+        if len(at) <= _FEW:
+            X, out = frozen(self._X), np.empty((len(at), 1))
+            terms = np.array([0, len(beta)]), np.arange(len(beta)), beta, np.zeros(1)
+            machine = Coefficients(*map(frozen, terms))
+            exact.evaluate(
+                self.kernel.by_differences(), frozen(X[at]), X, frozen(support), machine, out
+            )
+            return out[:, 0]
+        left, right = self.rows.some(support, precision), self.rows.some(at, precision)
+        kernel, every = precision.applied_to(self.kernel), np.arange(len(support))
+        return sums(kernel, left, every, Terms.of_one_sum(beta), 1, right, self._check)[0]
 
     def squared_radius(self, members: Indices) -> float:
         """The largest k(x, x), with x measured from the centre."""

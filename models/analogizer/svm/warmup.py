@@ -35,16 +35,17 @@ def _warm_predicting() -> None:
 
 
 def _warm_fitting() -> None:
-    from analogizer.svm.fitting import fit_svm
+    from analogizer.svm.fitting import fit_svm, held_out_decisions
 
     random = np.random.default_rng(0)
     y = np.arange(200) % 2
     narrow, wide = random.random((200, _NARROW)), random.random((200, _WIDE))
     fit_svm(narrow, y, 2, SVMSettings("linear", C=1e4))
     fit_svm(narrow[:20], y[:20], 2, SVMSettings())
-    fit_svm(wide + y[:, None] / 4, y, 2, SVMSettings(gamma=0.01))
+    fit_svm(np.tile(wide, 3), y, 2, SVMSettings(gamma=0.01))
     fit_svm(narrow @ narrow.T, y, 2, SVMSettings("precomputed"))
+    held_out_decisions(narrow, y, 2, [SVMSettings(C=1), SVMSettings(C=2)], narrow)
+    kernel = Kernel.named("rbf")
     for dtype in (np.float32, np.float64):
-        points = Points.of(Kernel.named("rbf"), narrow, narrow[0], dtype)
-        cache = RowCache(ComputedGram(Kernel.named("rbf"), points, lambda: None), 2)
-        cache.take(y[:2]).product(y[:2], np.ones(2))
+        gram = ComputedGram(kernel, Points.of(kernel, narrow, narrow[0], dtype), lambda: None)
+        RowCache(gram, 2).take(y[:2]).product(y[:2], np.ones(2))

@@ -99,7 +99,9 @@ def test_the_libsvm_guide_is_reproduced(public_data, name, scaled, C, gamma, n_r
         scaler = MinMaxScaler((-1, 1)).fit(X)
         X, X_test = scaler.transform(X), scaler.transform(X_test)
     svm = fit(X, y, C=C, gamma=gamma)
-    assert (svm.decide(X_test).argmax(axis=1) == y_test).sum() == n_right
+    # One test row of scaled svmguide1 is nearer the boundary than `tol`, and may fall either way.
+    margins = svm.decide(X_test)[np.arange(len(y_test)), y_test]
+    assert (margins > 1e-3).sum() <= n_right <= (margins > -1e-3).sum()
     assert objective is None or svm.machines[0].objective == pytest.approx(objective, abs=2e-3)
 
 
