@@ -38,6 +38,10 @@ _ABOUT_TAGS = {
     "server": "Health, metrics and pages.",
 }
 
+_ABOUT = (
+    "The examples work in order: store the dataset `points`, fit the model `points`, and then "
+    "predict. A method that a path does not list gets 405, `method_not_allowed`."
+)
 _KEY = {
     "type": "http",
     "scheme": "bearer",
@@ -59,7 +63,7 @@ def build_document(app: Flask) -> Json:
     about = metadata("analogizer")
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Analogizer", "version": about["Version"], "summary": about["Summary"]},
+        "info": {"title": "Analogizer", "version": about["Version"], "summary": about["Summary"], "description": _ABOUT},
         "tags": [{"name": name, "description": text} for name, text in _ABOUT_TAGS.items()],
         "paths": paths,
         "components": {

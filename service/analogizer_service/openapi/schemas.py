@@ -49,8 +49,8 @@ class Schemas:
 
 
 def _parameter(name: str, field: Json, required: bool) -> Json:
-    """A query has no null: a parameter is left out instead."""
-    schema = {key: value for key, value in field.items() if value is not None}
+    """A query has no null and no empty list: a parameter is left out instead."""
+    schema = {key: value for key, value in field.items() if value not in (None, [])}
     if choices := [choice for choice in schema.pop("anyOf", ()) if choice != {"type": "null"}]:
         schema |= choices[0] if len(choices) == 1 else {"anyOf": choices}
     parameter = {"name": name, "in": "query", "required": required, "schema": schema}
