@@ -88,7 +88,7 @@ def _choose_frame(model: "Model", x: str | None, y: str | None) -> _Frame:
         if encoder.width == encoder.n_numbers <= 2:
             return _feature_frame(encoder, list(range(encoder.width)))
         return _principal_frame(model.plane)
-    names = encoder.number_names()
+    names = encoder.number_names
     for field, name in ("x", x), ("y", y):
         if name not in names and not (field == "y" and name is None and len(names) == 1):
             raise InvalidInput(
@@ -103,7 +103,7 @@ def _choose_frame(model: "Model", x: str | None, y: str | None) -> _Frame:
 
 def _feature_frame(encoder: Encoder, chosen: list[int]) -> _Frame:
     """Other numbers are held at their median, and categories at their commonest value."""
-    stats, names = encoder.stats, encoder.number_names()
+    stats, names = encoder.stats, encoder.number_names
     origin, directions = np.zeros(encoder.width), np.zeros((len(chosen), encoder.width))
     origin[: encoder.n_numbers] = (stats[FILL] - stats[CENTER]) / stats[SCALE]
     origin[list(encoder.starts.values())] = encoder.one_hot

@@ -1,6 +1,5 @@
 """The model file's envelope: safetensors arrays under a JSON header, a version and a checksum."""
 
-import hashlib
 import math
 import mmap
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 import safetensors.numpy
+import xxhash
 
 from analogizer.errors import InvalidModelFile
 from analogizer.learner import Arrays
@@ -23,13 +23,17 @@ def pack(description: dict[str, Any], arrays: Arrays) -> bytes:
     text = orjson.dumps(description).decode()
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     header = {"format": FORMAT, "format_version": str(FORMAT_VERSION), "model": text}
-    return safetensors.numpy.save(arrays, header | {"sha256": _checksum(text, arrays)})
+    return safetensors.numpy.save(arrays, header | {"checksum": _checksum(text, arrays)})
 
 
-def unpack(path: Path, verify: bool) -> tuple[dict[str, Any], Arrays]:
+def unpack(path: Path, verify: bool = True) -> tuple[dict[str, Any], Arrays]:
     """The description, and read-only arrays mapped from the file."""
     header, arrays = _map(path)
-    if header.get("format") != FORMAT or not header.keys() >= {"format_version", "model", "sha256"}:
+    if header.get("format") != FORMAT or not header.keys() >= {
+        "format_version",
+        "model",
+        "checksum",
+    }:
         raise InvalidModelFile(
             "This is a safetensors file, but not a model exported by Analogizer."
         )
@@ -38,7 +42,7 @@ def unpack(path: Path, verify: bool) -> tuple[dict[str, Any], Arrays]:
             f"The model file has format version {header['format_version'][:20]}, and this release "
             f"reads up to version {FORMAT_VERSION}. It comes from a newer release: upgrade."
         )
-    if verify and header["sha256"] != _checksum(header["model"], arrays):
+    if verify and header["checksum"] != _checksum(header["model"], arrays):
         raise InvalidModelFile(
             "The model file does not match its checksum: it was altered or damaged. "
             "Export it again."
@@ -72,7 +76,7 @@ def _array(data: mmap.mmap, start: int, entry: dict[str, Any]) -> np.ndarray:
 
 
 def _checksum(text: str, arrays: Arrays) -> str:
-    digest = hashlib.sha256(text.encode())
+    digest = xxhash.xxh3_128(text.encode())
     for name, array in sorted(arrays.items()):
         digest.update(orjson.dumps([name, array.dtype.str, array.shape]))
         digest.update(array.reshape(-1).data)

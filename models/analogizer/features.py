@@ -4,6 +4,7 @@ The matrix holds the numbers first, in the order of their columns, then the cate
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -63,13 +64,15 @@ class Encoder:
     def encode(
         self, table: Table, limits: Limits, rows: Indices | None = None
     ) -> tuple[Floats, list[str]]:
-        """The matrix of all rows, or of `rows`, and warnings.
+        """The matrix of all rows, or of the ascending `rows`, and warnings.
 
         Warnings quote no training value, because anyone who may predict sees them.
         """
-        n_rows = table.n_rows if rows is None else len(rows)
+        n_rows = len(table.numbers if rows is None else rows)
         check_cells(n_rows, self.width, "features, once categories are expanded,", limits)
-        numbers = table.numbers if rows is None else table.numbers.take(rows, axis=0)
+        numbers = table.numbers
+        if rows is not None and n_rows < len(numbers):
+            numbers = numbers.take(rows, axis=0)
         if self.used is not None:
             numbers = numbers.take(self.used, axis=1)
         X = (np.zeros if self.levels else np.empty)((n_rows, self.width))
@@ -83,6 +86,7 @@ class Encoder:
                 warnings.append(_unseen_warning(name, Coded(codes, coded.levels), lookup))
         return X, warnings
 
+    @cached_property
     def number_names(self) -> list[str]:
         names = [
             column.name if column.holds != "list" else f"{column.name}[{position}]"
@@ -121,7 +125,7 @@ class Encoder:
         }
 
     def describe(self) -> Scaling:
-        names = self.number_names()
+        names = list(self.number_names)
         for name, values in self.levels.items():
             names += [f"{name}={text or ''}" for text in values] if self.one_hot else [name]
         fills = self.stats[FILL].tolist() if self.used is None else []
@@ -159,7 +163,7 @@ class Encoder:
         return cls(kept.columns, meta["method"], stats, levels, bool(meta["one_hot"]), used)
 
     def _far_warnings(self, numbers: Floats, X: Floats, rows: Indices | None) -> list[str]:
-        names = self.number_names()
+        names = self.number_names
         for row, position in np.argwhere(~(np.abs(X[:, : self.n_numbers]) <= LARGEST))[:1].tolist():
             value, row = numbers[row, position], row if rows is None else int(rows[row])
             why = "is missing, and a precomputed matrix is never filled in. Give a number"

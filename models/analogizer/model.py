@@ -145,8 +145,8 @@ class Model:
             decisions = learner.decide_from(values)
         if self.calibration is not None:
             probabilities, decisions = self.calibration.calibrate(X, decisions, learner)
-        codes = decisions.argmax(axis=1)
-        labels = [classes[code] for code in codes.tolist()]
+        codes = decisions.argmax(1)
+        labels = list(map(classes.__getitem__, codes.tolist()))
         return Prediction(classes, labels, codes, decisions, probabilities, values, ids, warnings)
 
     def summary(self) -> ModelSummary:

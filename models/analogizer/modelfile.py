@@ -59,24 +59,18 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 def load_model(
     path: str | os.PathLike[str],
     share: Share = unshared,
-    verify: bool = True,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Model:
-    """Open an exported model. Its arrays are mapped, so leave the file as it is while in use.
-
-    Without `verify`, for a file that was verified before, only what keeps the compiled loops
-    within their arrays is checked.
-    """
+    """Open an exported model. Its arrays are mapped, so leave the file as it is while in use."""
     try:
-        description, arrays = container.unpack(Path(path), verify)
+        description, arrays = container.unpack(Path(path))
     except InvalidModelFile:
         raise
     except (KeyError, ValueError) as error:
         raise _inconsistent("its header cannot be read") from error
     try:
         model = _assemble(description, arrays, share, limits)
-        if verify:
-            _check_record(model)
+        _check_record(model)
     except OverLimit:
         raise
     except AnalogizerError as error:

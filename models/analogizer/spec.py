@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic import ValidationError, model_validator
@@ -43,12 +44,12 @@ _DECIDING = ("algorithm", "kernel", "loss", "metric")
 class FitSpec(FitFields):
     """Fields that agree with each other. `inherit` builds one from a request."""
 
-    @property
+    @cached_property
     def grid(self) -> dict[str, list[Any]]:
         """The values listed in `search`."""
         return self.search.model_dump(exclude_none=True) if isinstance(self.search, Grid) else {}
 
-    @property
+    @cached_property
     def fixed(self) -> dict[str, Any]:
         """The fields that were set, and so hold for every candidate."""
         return _without_nulls(self.given())

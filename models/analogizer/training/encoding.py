@@ -31,7 +31,7 @@ def learn_encoder(table: Table, rows: Indices, params: Params) -> Encoder:
     with np.errstate(all="ignore"):
         encoder = Encoder(table.columns, params["scale"], stats, levels, one_hot)
     for position in np.flatnonzero(np.maximum(-stats[LOW], stats[HIGH]) > LARGEST)[:1]:
-        name = encoder.number_names()[position]
+        name = encoder.number_names[position]
         raise InvalidTable(
             f"Column {name!r} has values beyond ±{LARGEST:g}, too large to compute with. "
             "Change its units, or leave it out.",

@@ -32,7 +32,8 @@ def train(
     started = time.perf_counter()
     searching, validating, fitting = (monitor or Monitor()).split(_efforts(spec), spec.time_limit)
     sample = check_fit(table, spec, limits)
-    params, search, cv, calibration, warnings = spec.params(), None, None, None, []
+    params, search, cv, calibration = spec.params(), None, None, None
+    warnings = list(table.warnings)
     with single_threaded_blas():
         if spec.search or spec.cv or spec.probability:
             folds = Folds(sample, spec.cv or _DEFAULT_FOLDS, spec.seed, limits)

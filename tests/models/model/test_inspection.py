@@ -98,6 +98,13 @@ def test_a_knn_is_explained_by_its_neighbours(metric, name, measure, sign):
         ]
 
 
+@pytest.mark.parametrize("kernel", ["linear", "cosine", "poly"])
+def test_all_contributions_and_the_intercept_leave_no_rest(kernel):
+    X, y = blobs()
+    for explained in fit(X, y, kernel=kernel, scale="minmax").explain(X[:9], 999)["explanations"]:
+        assert explained["rest"] == pytest.approx(0, abs=1e-3)
+
+
 def test_a_baseline_is_explained_by_its_machine_alone():
     X, y = blobs()
     model = fit(X, y, algorithm="logistic")

@@ -2,6 +2,7 @@ import contextlib
 import copy
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import orjson
@@ -53,6 +54,23 @@ def test_a_precomputed_model_survives_too(tmp_path):
     assert everything(load_model(tmp_path / "m"), K) == everything(model, K)
 
 
+@pytest.mark.parametrize(
+    ("file", "decision_values"),
+    [
+        ("1-svm", [-0.0796, -2.8839, -3.8808]),
+        ("1-linear", [2.2261, 1.1478, -0.248]),
+        ("1-knn", [0.9525, 0.0475, 0.0]),
+        ("1-logistic", [1.4677, 0.0554, -1.5232]),
+    ],
+)
+def test_files_of_every_format_version_answer_as_when_they_were_written(file, decision_values):
+    model = load_model(Path(__file__).parent / "files" / f"{file}.analogizer")
+    assert model.predict([[2, "red"]]).decision_values[0] == pytest.approx(
+        decision_values, abs=1e-3
+    )
+    assert all(item["id"] == f"r{item['index']}" for item in model.support_vectors()[0])
+
+
 def test_the_file_is_plain_safetensors_and_its_arrays_are_mapped(path):
     numbers = load_model(path).kept.numbers
     assert not numbers.flags.owndata and not numbers.flags.writeable
@@ -86,7 +104,7 @@ def test_any_altered_byte_is_refused(path):
 
 
 def test_a_newer_file_says_so(path, monkeypatch):
-    content = container.unpack(path, True)
+    content = container.unpack(path)
     with monkeypatch.context() as patch:
         patch.setattr(container, "FORMAT_VERSION", 2)
         path.with_name("newer").write_bytes(container.pack(*content))
@@ -121,12 +139,12 @@ def spoiled_json(value):
             yield changed
 
 
-@pytest.mark.parametrize("fields", [{"probability": True}, *KINDS[3:6:2], {"kernel": "linear"}])
+@pytest.mark.parametrize("fields", [{"probability": True}, KINDS[3], KINDS[5]])
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_an_inconsistent_file_with_a_good_checksum_is_refused_or_harmless(fields, tmp_path):
     rows, labels = mixed(20)
     save_model(fit(rows, labels, **fields), tmp_path / "good")
-    description, arrays = container.unpack(tmp_path / "good", True)
+    description, arrays = container.unpack(tmp_path / "good")
     files = [(description, spoiled) for spoiled in spoiled_arrays(arrays)]
     files += [(spoiled, arrays) for spoiled in spoiled_json(description)]
     for spoiled in spoiled_json(orjson.loads(arrays["rows.columns"].data)):

@@ -48,6 +48,18 @@ def test_label_decision_value_and_probability_agree(fields, n_classes):
     assert answer.probabilities.min() >= 1e-15
 
 
+def test_a_label_on_the_calibrated_boundary_does_not_depend_on_the_batch():
+    X, y = blobs(600, 2, n_features=30)
+    model = fit(X, y, probability=True)
+    labels = np.array(model.predict(X).labels)
+    low, high = X[labels == 0][:20], X[labels == 1][:20]
+    for _ in range(45):
+        middle = (low + high) / 2
+        above = model.predict(middle).codes[:, None] == 1
+        low, high = np.where(above, low, middle), np.where(above, middle, high)
+    assert [model.predict(row[None]).labels[0] for row in [*low, *high]] == [0] * 20 + [1] * 20
+
+
 def test_they_agree_even_when_classes_are_an_ulp_apart():
     decisions = np.random.default_rng(0).integers(4, size=(2000, 7)) * 2.0**-53
     probabilities, logs = Calibration(MARGINS, np.ones((3, 7)) * [[1], [0], [0]]).apply(decisions)
