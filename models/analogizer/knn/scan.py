@@ -1,6 +1,7 @@
 """A scan that bounds each row's distance on the grid, and measures those it cannot rule out."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from analogizer.knn.nearest import clear, frozen, offer, sort
 from analogizer.knn.space import Space, gain_for, reach
 from analogizer.learner import Arrays, Floats, Indices
 from analogizer.parallel import parallel_map
-from analogizer.simd.loops import inner_loop, loop
+from analogizer.simd.loops import inlined, inner_loop, loop
 from analogizer.simd.vectors import (
     LANES,
     at_most,
@@ -69,9 +70,9 @@ def _on_cache_lines(n_panels: int, depth: int) -> Pairs:
     return spare[start : start - LANES].reshape(n_panels, depth, LANES)
 
 
-@inner_loop
-def _summarise(bounds: Pairs, minima: Pairs) -> int:
-    """Store the least bound in each lane of each block, and return the least of all."""
+@inlined
+def _summarise(bounds: Pairs, minima: Pairs) -> Any:
+    """Store the least bound in each lane of each block, and return the least in each lane."""
     least = load(bounds, 0)
     for start in range(0, len(bounds), _BLOCK):
         lows = load(bounds, start)
@@ -79,13 +80,19 @@ def _summarise(bounds: Pairs, minima: Pairs) -> int:
             lows = minimum(lows, load(bounds, at))
         store(minima, start // LANES, lows)
         least = minimum(least, lows)
-    return smallest(least)
+    return least
 
 
-@inner_loop
-def _cutoff(minima: Pairs, k: int, low: int, high: int) -> int:
-    """A value, from `low` to `high`, that about k of the minima do not exceed: by bisection."""
-    guess = high
+@inlined
+def _cutoff(minima: Pairs, least: Any, k: int, high: int, spare: Pairs) -> int:
+    """A value of at most `high` that about k bounds do not exceed."""
+    if k <= LANES // 2:  # the k-th least lane is close enough, and takes no branch to find
+        store(spare, 0, least)
+        for lane in range(LANES):
+            enough = bit_count(at_most(least, spare[lane])) >= k
+            high = min(high, spare[lane] if enough else _FARTHEST)
+        return high
+    low, guess = int(smallest(least)), high
     for _ in range(12):
         count = 0
         for at in range(0, len(minima), LANES):
@@ -114,7 +121,7 @@ def _list_rows(bounds: Pairs, minima: Pairs, above: int, upto: int, shortlist: P
     return count
 
 
-@inner_loop
+@inlined
 def _grid_limit(norm: int, scale: float, slack: float, radius: float) -> int:
     limit = radius * scale + slack
     return int(min(limit * limit / 2 if norm == EUCLIDEAN else limit, _FARTHEST))
@@ -156,7 +163,7 @@ def _search(
             limit = _grid_limit(norm, scale, slack, reach(code, gain, width, best_keys[0]))
             least = _summarise(bounds, minima)
             # The most promising rows go first, so that the limit is tight for the others.
-            done, upto = least - 1, _cutoff(minima, len(best), least, limit)
+            done, upto = smallest(least) - 1, _cutoff(minima, least, len(best), limit, shortlist)
             while done < limit:
                 for row in shortlist[: _list_rows(bounds, minima, done, upto, shortlist)]:
                     if bounds[row] > limit or first + row >= len(rows):

@@ -24,7 +24,7 @@ from analogizer.distances import (
 )
 from analogizer.knn.nearest import frozen
 from analogizer.learner import Floats
-from analogizer.simd.loops import inner_loop, loop
+from analogizer.simd.loops import inlined, inner_loop, loop
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def _onto_sphere(X: Floats, longest: float, points: Floats) -> None:
             points[i, j] = X[i, j] * unit * factor
 
 
-@inner_loop
+@inlined
 def gain_for(code: int, stretch: float, query: Floats) -> float:
     """What turns this query's remoteness into the points' units; 0 if float64 cannot say."""
     if code != DOT:
@@ -111,7 +111,7 @@ def gain_for(code: int, stretch: float, query: Floats) -> float:
     return 1 / greatest if 1e-280 < greatest < 1e280 and length / unit > 1e-290 else 0.0
 
 
-@inner_loop
+@inlined
 def reach(code: int, gain: float, width: int, key: float) -> float:
     """How far off the point of a row with remoteness `key` can be, rounding included."""
     rounding = 1e-12 + width * 2.0**-49
