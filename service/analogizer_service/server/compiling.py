@@ -13,6 +13,7 @@ import numba
 import analogizer
 from analogizer.compiled import compiled
 from analogizer.warmup import warm_up
+from analogizer_service.api import matrix
 from analogizer_service.errors import CannotStart
 from analogizer_service.server.trainer import own_command
 
@@ -32,13 +33,18 @@ def ensure_compiled() -> None:
 
 def compile_all() -> None:
     stamp = _stamp()
-    warm_up(fitting=True)
+    load_loops(fitting=True)
     stamp.touch()
+
+
+def load_loops(fitting: bool) -> None:
+    warm_up(fitting)
+    matrix.warm_up()
 
 
 def _stamp() -> Path:
     """A file in numba's cache whose presence says that the cache is complete."""
-    sources = sorted(Path(analogizer.__file__).parent.rglob("*.py"))
+    sources = [*sorted(Path(analogizer.__file__).parent.rglob("*.py")), Path(matrix.__file__)]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     processor = (
         os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_features().flatten()

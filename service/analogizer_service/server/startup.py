@@ -33,11 +33,11 @@ def serve(settings: Settings, with_trainer: bool) -> None:
     _prepare(settings)
     with _metrics_folder():
         from analogizer.parallel import keep_blas_single_threaded
-        from analogizer.warmup import warm_up
+        from analogizer_service.server.compiling import load_loops
         from analogizer_service.server.master import Application, Master
 
         keep_blas_single_threaded()
-        warm_up(fitting=False)
+        load_loops(fitting=False)
         _settle_collector()
         with _explaining_address(settings):
             listener.listen(_BACKLOG)
