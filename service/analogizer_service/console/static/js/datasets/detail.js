@@ -6,14 +6,12 @@ import { button, field, form, select, submit } from "../ui/controls.js";
 import { confirmDeletion } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { count, percent, plural } from "../ui/format.js";
-import { badge, bar, caption, card, columns, page } from "../ui/layout.js";
+import { badge, bar, caption, card, columns, page, stack } from "../ui/layout.js";
 import { address, go, refresh } from "../ui/navigation.js";
 import { RowViewer } from "../ui/rows.js";
 import { toast, warnings } from "../ui/states.js";
 import { paged, pagedList, table } from "../ui/table.js";
 import { relabeller } from "./files.js";
-
-const PAGE = 10;
 
 export async function datasetPage(name) {
   const dataset = await get(["datasets", name]);
@@ -28,8 +26,7 @@ export async function datasetPage(name) {
   };
   return page(head,
     warnings(dataset.warnings),
-    columns("even", labelCard(dataset), columnsCard(dataset)),
-    rowsCard(dataset));
+    columns("aside", stack(labelCard(dataset), rowsCard(dataset)), columnsCard(dataset)));
 }
 
 async function deleteDataset(name) {
@@ -72,7 +69,7 @@ function balance({ classes, class_counts: counts }) {
   const sizeOf = new Map(Object.entries(counts).map(([text, size]) => [key(text), size]));
   const sizes = classes.map((label, code) => ({ label, code, size: sizeOf.get(key(label)) }));
   const [largest, total] = [d3.max(sizes, ({ size }) => size), d3.sum(sizes, ({ size }) => size)];
-  return pagedList(PAGE, sizes, (items) => table("Class balance", [
+  return pagedList(10, sizes, (items) => table("Class balance", [
     { title: "Class", cell: ({ label }) => classChip(label, classes) },
     { title: "", kind: "grow", cell: ({ size, code }) => bar(size / largest, colourOf(code)) },
     { title: "Rows", kind: "number", cell: ({ size }) => count(size) },
@@ -82,7 +79,7 @@ function balance({ classes, class_counts: counts }) {
 
 function columnsCard(dataset) {
   return card({ title: "Columns", lead: "How each one was read." },
-    pagedList(PAGE, dataset.columns, (items) => table("Columns", [
+    pagedList(16, dataset.columns, (items) => table("Columns", [
       { title: "Name", cell: ({ name }) => h("span", { class: "text" }, name) },
       { title: "Kind", cell: ({ kind, width }) => badge(width > 1 ? `${count(width)} numbers` : kind, kind) },
       { title: "Missing", kind: "number", cell: ({ missing }) => count(missing) },

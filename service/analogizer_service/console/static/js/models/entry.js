@@ -59,6 +59,6 @@ function listEntry(columns) {
   return {
     element: field("Row", control, `A JSON array of the values ${order}, with null for a missing one.`),
     read,
-    write: (row) => (control.value = JSON.stringify(row, null, 1).replace(/\n */g, " ")),
+    write: (row) => (control.value = `[${row.map((cell) => JSON.stringify(cell)).join(", ")}]`),
   };
 }

@@ -2,7 +2,6 @@
 
 import { get } from "../api.js";
 import { boundaryPlot } from "../plots/boundary.js";
-import { legend, lineKey, ringKey } from "../plots/marks.js";
 import { field, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { count, moment, number, setting, versus } from "../ui/format.js";
@@ -48,10 +47,8 @@ async function regions(version, axes) {
   const values = version.classes.length + version.machines.length;
   const resolution = Math.max(24, Math.min(140, Math.floor(Math.sqrt(250_000 / values))));
   const grid = await get(["models", version.ref, "boundary"], { ...axes, resolution });
-  const isSvm = version.algorithm === "svm";
   return stack(
     boundaryPlot(grid, version),
-    legend(grid.classes, isSvm && ringKey("Support vector"), isSvm && grid.machine_values && lineKey("margin", "Margin")),
     caption(viewNote(grid), grid.points.length < grid.n_support
       && ` ${count(grid.points.length)} of the ${count(grid.n_support)} kept rows are shown.`),
     warnings(grid.warnings));
@@ -59,7 +56,7 @@ async function regions(version, axes) {
 
 function viewNote({ view, held }) {
   const offPlane = "Rows lie off this plane, so one may appear in another class's region.";
-  if (view === "whole") return "This is the model's whole space.";
+  if (view === "whole") return [badge("Whole space"), " The model has no other features."];
   if (view === "projection") {
     return [badge("Projection"), ` The plane in which the training rows vary most. ${offPlane}`];
   }
@@ -79,13 +76,13 @@ function settingsCard({ params, dataset, label, created_at: created }) {
 }
 
 function machinesCard({ machines }) {
-  const figure = (title, name) => ({ title, kind: "number", cell: (machine) => number(machine[name]) });
+  const figure = (title, name, kind = "") => ({ title, kind: `number ${kind}`, cell: (machine) => number(machine[name]) });
   return machines.length > 0 && card({ title: "Machines", lead: "One for each two-class problem that the model solves." },
     pagedList(10, machines, (items) => table("Machines", [
       { title: "Problem", cell: (machine) => h("span", { class: "text" }, versus(machine)) },
       figure("Margin", "margin"),
       figure("Intercept", "intercept"),
-      figure("Objective", "objective"),
-      figure("KKT gap", "kkt_gap"),
+      figure("Objective", "objective", "wide-only"),
+      figure("KKT gap", "kkt_gap", "wide-only"),
     ], items)));
 }

@@ -29,8 +29,10 @@ export async function predictTab(version) {
     fill(reasons);
   }
 
-  async function borrow(offset) {
-    entry.write((await keptRows(version, { offset, limit: 1 })).items[0].row);
+  /** Fill in the form with the most complete of some kept rows. */
+  async function borrow(offset, limit) {
+    const { items } = await keptRows(version, { offset, limit });
+    entry.write(d3.least(items, ({ row }) => d3.sum(row, (cell) => cell === null)).row);
     clear();
   }
 
@@ -47,8 +49,8 @@ export async function predictTab(version) {
   }
 
   const keepsRows = version.n_support > 0;
-  await (keepsRows ? borrow(0) : clear());
-  const another = () => borrow(d3.randomInt(version.n_support)());
+  await (keepsRows ? borrow(0, EXAMPLES) : clear());
+  const another = () => borrow(d3.randomInt(version.n_support)(), 1);
   return stack(
     columns("even",
       card({ title: "One row", lead: "A value left empty counts as missing." },
@@ -81,11 +83,12 @@ function reasonsCard(explanation, viewer) {
   if (examples.length === 0) return card({ title }, caption("A linear baseline keeps no training rows."));
   const amount = Object.keys(AMOUNTS).find((name) => name in examples[0]);
   const value = (item) => number(item[amount], 3);
-  const column = { title: AMOUNTS[amount], kind: "number divide", cell: value, brief: (item) => `${amount} ${value(item)}` };
+  const column = { title: AMOUNTS[amount], kind: "number divide", cell: value, brief: value };
   const list = h("div");
   const draw = () => fill(list, viewer.render(title, examples, [column]));
   const isSvm = amount === "contribution";
-  const lead = isSvm ? `The support vectors that pull hardest in ${versus(explanation)}.` : "Its nearest neighbours.";
+  const which = isSvm ? `The support vectors that pull hardest in ${versus(explanation)}` : "Its nearest neighbours";
+  const lead = `${which}, each with its ${amount}.`;
   return card({ title, lead, tools: viewer.switch(draw) }, draw(), isSvm && caption(sumOf(explanation)));
 }
 

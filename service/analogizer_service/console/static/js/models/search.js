@@ -9,6 +9,7 @@ import { pagedList, table } from "../ui/table.js";
 import { refitAddress } from "./refit.js";
 
 const FIRST_CHOICES = ["C", "gamma", "k"];
+const NEGLIGIBLE_GAP = 0.01;
 
 export function searchTab(version) {
   const { search } = version;
@@ -31,13 +32,13 @@ function mapCard({ results, scoring, best_params: best }, [first, second, ...oth
   const top = d3.rollup(results, (group) => d3.max(group, ({ score }) => score) ?? null,
     ({ params }) => params[down], ({ params }) => params[across]);
   const range = d3.extent([...top.values()].flatMap((line) => [...line.values()]));
-  // Cubed, so that one hopeless candidate does not make all the good ones look alike.
-  const shareOf = (score) => d3.scaleLinear(range, [0, 1])(score) ** 3;
+  // By the logarithm of the gap to the best, or one hopeless candidate would make the rest look alike.
+  const closeness = d3.scaleSymlog([0, range[1] - range[0]], [1, 0]).constant(NEGLIGIBLE_GAP);
 
   function cellAt(row, column) {
     const score = top.get(rows[row]).get(cells[column]);
     if (score == null) return { text: score === null ? "failed" : "", share: null };
-    return { text: percent(score), share: shareOf(score), best: best[down] === rows[row] && best[across] === cells[column] };
+    return { text: percent(score), share: closeness(range[1] - score), best: best[down] === rows[row] && best[across] === cells[column] };
   }
 
   const title = second ? `${first} × ${second}` : first;
@@ -51,7 +52,7 @@ function listCard({ results }, names) {
   const ranked = d3.sort(results, ({ score }) => -(score ?? -1));
   return card({ title: "Ranking", lead: plural(results.length, "candidate") },
     pagedList(8, ranked, (items) => table("Candidates", [
-      ...names.map((name) => ({ title: name, kind: "own", cell: ({ params }) => textOf(params, name) })),
+      ...names.map((name) => ({ title: name, cell: ({ params }) => textOf(params, name) })),
       { title: "Score", kind: "number prose", cell: ({ score, error }) => error ?? percent(score) },
     ], items)));
 }

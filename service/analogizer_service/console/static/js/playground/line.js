@@ -18,7 +18,7 @@ const FAR = 20;
 const length = d3.format(".2f");
 
 export class LinePanel {
-  #handles = [{ x: -1.5, y: -2.4 }, { x: 1.3, y: 2.4 }];
+  #handles = [{ x: -0.9, y: -2.4 }, { x: 0.7, y: 2.4 }];
   #margin = 0.2;
   #comparing = false;
   #points = [];

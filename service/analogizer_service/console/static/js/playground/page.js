@@ -10,7 +10,7 @@ import { LinePanel } from "./line.js";
 import { CLASSES, MOST_POINTS, point, preset, PRESETS } from "./points.js";
 import { SvmPanel } from "./svm.js";
 
-const HEAD = { title: "Playground", lead: "Draw a boundary of your own, then see where the real learners put theirs. Nothing here is stored." };
+const HEAD = { title: "Playground", lead: "Click a plot to place points, drag your line between them, and see where the real learners put theirs. Nothing is stored." };
 const ERASER = "erase";
 const TOOLS = [...CLASSES.map((label, code) => [code, classChip(label, CLASSES)]), [ERASER, "Erase"]];
 const ERASER_REACH = 0.3;
@@ -23,7 +23,7 @@ class Editor {
   points = [];
   tool = 0;
   hint = h("p", { class: "caption", id: newId() },
-    "Click any plot to place a point. By keyboard, the arrow keys move the cursor or a handle (further with ",
+    "By keyboard, the arrow keys move the cursor or a handle (further with ",
     key("Shift"), "), ", key("Enter"), " places a point and ", key("Delete"), " erases one.");
 
   constructor(onchange) {

@@ -11,11 +11,11 @@ export const point = (x, y, code) => ({ x: +clamp(x).toFixed(2), y: +clamp(y).to
 
 /** Each draws from `normal`, a standard normal, and is called for one point after another. */
 const SHAPES = {
-  separable: (normal, at) => blob(normal, [[-1.25, 1.05], [1.2, -1.1]], 0.55, at),
-  overlapping: (normal, at) => blob(normal, [[-0.7, 0.6], [0.7, -0.6]], 0.9, at),
-  three: (normal, at) => blob(normal, [[-1.35, 1.05], [1.4, 0.85], [0, -1.35]], 0.58, at),
+  separable: (normal, at) => blob(normal, [[-1.3, 1.15], [1.3, -1.15]], 0.72, at),
+  overlapping: (normal, at) => blob(normal, [[-0.75, 0.65], [0.75, -0.65]], 1, at),
+  three: (normal, at) => blob(normal, [[-1.35, 1.05], [1.4, 0.85], [0, -1.35]], 0.65, at),
   ring(normal, at) {
-    if (at % 2 === 0) return point(0.5 * normal(), 0.5 * normal(), 0);
+    if (at % 2 === 0) return point(0.55 * normal(), 0.55 * normal(), 0);
     const [angle, radius] = [(2 * Math.PI * at) / SIZE, 2.1 + 0.2 * normal()];
     return point(radius * Math.cos(angle), radius * Math.sin(angle), 1);
   },
@@ -31,6 +31,8 @@ export const PRESETS = [["separable", "Separable"], ["overlapping", "Overlapping
 
 /** The same points every time. */
 export function preset(name) {
-  const normal = d3.randomNormal.source(d3.randomLcg(7))();
+  const draw = d3.randomNormal.source(d3.randomLcg(12))();
+  // The tails are pulled in, so that no point strays off the board.
+  const normal = () => 2.2 * Math.tanh(draw() / 2);
   return d3.range(SIZE).map((at) => SHAPES[name](normal, at));
 }

@@ -32,6 +32,6 @@ export class SvmPanel extends LearnerPanel {
 
   present({ kept }, points) {
     this.board.showPoints(points, (at) => ({ ringed: kept.includes(at) }));
-    return `The boundary rests on ${plural(kept.length, "support vector")}, ringed.`;
+    return `Only the ${plural(kept.length, "ringed support vector")} decide where the boundary lies.`;
   }
 }

@@ -2,19 +2,21 @@
 
 import { h } from "../ui/dom.js";
 import { percent } from "../ui/format.js";
-import { drawPoints } from "./marks.js";
+import { drawPoints, legend, lineKey, ringKey } from "./marks.js";
 import { drawRegions, outline } from "./regions.js";
 
 const INSET = { top: 8, right: 12, bottom: 44, left: 58 };
 const CROWDED = 300;
 
+/** The plot, and then its legend. */
 export function boundaryPlot(grid, version) {
+  const ringed = version.algorithm === "svm";
   const outlines = outline(grid, version);
   const points = grid.points.map(({ x, y, index, id, label }) => ({
     x,
     y,
     code: grid.classes.indexOf(label),
-    ringed: version.algorithm === "svm",
+    ringed,
     title: `${id ?? `Row ${index}`}: ${label}`,
   }));
   const svg = d3.create("svg").attr("role", "img")
@@ -23,7 +25,8 @@ export function boundaryPlot(grid, version) {
   new ResizeObserver(([{ contentRect }]) => {
     if (contentRect.width > 0) draw(svg, contentRect, grid, outlines, points);
   }).observe(frame);
-  return frame;
+  const hasMargin = outlines.some(({ core }) => core?.coordinates.length > 0);
+  return [frame, legend(grid.classes, ringed && ringKey("Support vector"), hasMargin && lineKey("margin", "Margin"))];
 }
 
 function draw(svg, size, grid, outlines, points) {

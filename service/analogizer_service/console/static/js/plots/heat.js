@@ -5,7 +5,7 @@ import { scroller } from "../ui/table.js";
 
 // One hue, from light to dark: its order survives any colour blindness.
 const shade = d3.interpolateLab("#eef0ff", "#312e9e");
-const DARK = 0.55;
+const DARK = 0.64;
 
 function heatCell({ text, share, best, title }) {
   const cell = h("td", { class: best && "best", title }, text, best && h("small", {}, "best"));
@@ -21,13 +21,13 @@ function heatCell({ text, share, best, title }) {
  * where `share` is from 0 to 1, or null for no colour.
  */
 export function heatMap(label, down, across, cellAt) {
+  const heads = across.heads.map((head) => h("th", { scope: "col" }, head));
+  for (const head of heads) head.style.width = `${100 / heads.length}%`;
   return scroller(label,
     h("table", { class: "heat", "aria-label": label },
       h("thead", {},
         h("tr", {}, h("td"), h("th", { class: "axis-name", colspan: across.heads.length }, across.title)),
-        h("tr", {},
-          h("th", { class: "axis-name corner" }, down.title),
-          across.heads.map((head) => h("th", { scope: "col" }, head)))),
+        h("tr", {}, h("th", { class: "axis-name corner" }, down.title), heads)),
       h("tbody", {}, down.heads.map((head, row) =>
         h("tr", {},
           h("th", { scope: "row" }, head),

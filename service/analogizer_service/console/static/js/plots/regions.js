@@ -2,8 +2,9 @@
 
 import { colourOf } from "./marks.js";
 
-// Keeps a field's sign, which is the label, where its size is zero.
+// Keeps a grid point inside its own class's outline where its clearance is zero.
 const LEAST = 1e-9;
+const BLUR = 1.2;
 
 /**
  * One {code, region, core} for each class on the grid. `core` lies beyond the class's margins.
@@ -17,17 +18,30 @@ export function outline(grid, model) {
   const [decisions, machineValues] = [flat(grid.decision_values), flat(grid.machine_values)];
   const width = grid.x.values.length;
   const contours = d3.contours().size([width, codes.length / width]);
-  // One-vs-one decision values are votes, which jump at a border; the machines' values do not.
+  const present = [...new Set(codes)];
+  const depths = machineValues
+    && new Map(present.map((code) => [code, depthsOf(grid.classes[code], model.machines, machineValues)]));
+  // One-vs-one decision values count votes, which jump where a machine's value crosses zero.
   const byVotes = model.machines.length > 1 && model.machines[0].negative !== null && !model.params.probability;
+  const signsOf = (code) => codes.map((won) => (won === code ? 1 : -1));
 
-  return [...new Set(codes)].map((code) => {
-    const depths = machineValues && depthsOf(grid.classes[code], model.machines, machineValues);
-    const sizes = byVotes ? depths : model.algorithm !== "knn" && leadsOf(code, decisions);
-    const field = codes.map((won, at) => (won === code ? 1 : -1) * (sizes ? Math.abs(sizes[at]) + LEAST : 1));
-    if (!sizes) soften(field, width);
-    const hasMargin = depths && model.algorithm === "svm";
-    return { code, region: contours.contour(field, 0), core: hasMargin ? contours.contour(depths, 1) : null };
-  });
+  /** How far each grid point is from a border. All classes share it, so their outlines meet. */
+  function clearances() {
+    if (model.algorithm === "knn" || (byVotes && !depths)) {
+      // With no smooth value to go by, blurring rounds off the grid's staircase.
+      const blurred = new Map(present.map((code) => [code, d3.blur2({ data: signsOf(code), width }, BLUR).data]));
+      return codes.map((code, at) => Math.max(blurred.get(code)[at], 0));
+    }
+    return codes.map((code, at) =>
+      Math.min(leadOf(code, decisions[at]), byVotes ? Math.abs(depths.get(code)[at]) : Infinity));
+  }
+
+  const sizes = clearances();
+  return present.map((code) => ({
+    code,
+    region: contours.contour(signsOf(code).map((sign, at) => sign * (sizes[at] + LEAST)), 0),
+    core: depths && model.algorithm === "svm" ? contours.contour(depths.get(code), 1) : null,
+  }));
 }
 
 /** At each grid point, the least f(x) in the class's favour among its machines. */
@@ -37,15 +51,9 @@ function depthsOf(label, machines, values) {
   return values.map((line) => d3.min(own, ([at, sign]) => sign * line[at]));
 }
 
-/** At each grid point, how far the class's decision value is above the best of the others. */
-function leadsOf(code, decisions) {
-  return decisions.map((line) => line[code] - d3.max(line, (value, at) => (at === code ? null : value)));
-}
-
-/** Round off the grid's staircase. A point's own weight outweighs its neighbours', so no label changes. */
-function soften(field, width) {
-  const { data: around } = d3.blur2({ data: field.slice(), width }, 0.8);
-  field.forEach((own, at) => (field[at] = own * Math.max(own * around[at], 0.02)));
+/** How far the winner's decision value is above the runner-up's. */
+function leadOf(winner, values) {
+  return values[winner] - d3.max(values, (value, code) => (code === winner ? null : value));
 }
 
 /** Draw outlines so that the grid's first and last points lie on the edges of a plot this large. */

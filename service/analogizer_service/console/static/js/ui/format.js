@@ -3,13 +3,14 @@
 const LEARNERS = { svm: "SVM", knn: "kNN", logistic: "Logistic regression", perceptron: "Perceptron" };
 
 export const count = d3.format(",");
-export const percent = d3.format(".1~%");
+export const percent = d3.format(".1%");
 
-/** A computed number, to a few significant digits. */
-export function number(value, digits = 4) {
+/** A computed number, to a few significant digits. With `trim` as "~", trailing zeros go. */
+export function number(value, digits = 4, trim = "") {
   if (value == null) return "–";
   const size = Math.abs(value);
-  return d3.format(size !== 0 && (size < 1e-4 || size >= 1e9) ? `.${digits - 1}~e` : `,.${digits}~r`)(value);
+  const isExtreme = size !== 0 && (size < 1e-4 || size >= 1e9);
+  return d3.format(isExtreme ? `.${digits - 1}${trim}e` : `,.${digits}${trim}r`)(value);
 }
 
 export const plural = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
@@ -21,7 +22,7 @@ export const duration = (seconds) =>
   seconds < 1 ? `${Math.max(1, Math.round(seconds * 1000))} ms` : `${number(seconds, 3)} s`;
 
 export function setting(value) {
-  if (typeof value === "number") return Number.isInteger(value) ? String(value) : number(value);
+  if (typeof value === "number") return Number.isInteger(value) ? String(value) : number(value, 4, "~");
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 

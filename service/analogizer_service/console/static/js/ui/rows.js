@@ -55,17 +55,17 @@ export class RowViewer {
         this.picture(item.row, `Row ${item.index}`),
         this.classes.length > 0 && this.#chip(item),
         h("small", {}, String(item.id ?? `row ${item.index}`)),
-        extras.filter(({ brief }) => brief).map(({ brief }) => h("small", {}, brief(item))))));
+        extras.filter(({ brief }) => brief).map(({ brief }) => h("strong", {}, brief(item))))));
   }
 
   #table(title, items, extras) {
     const cells = this.columns.slice(0, MOST_COLUMNS).map(({ name, kind }, at) => (
-      { title: name, kind: kind === "number" ? "number own" : "own", cell: ({ row }) => cell(row[at]) }));
+      { title: name, kind: kind === "number" && "number", cell: ({ row }) => cell(row[at]) }));
     return [
       table(title, [
         { title: "Row", kind: "number faint", cell: ({ index }) => String(index) },
         items.some(({ id }) => id != null) && { title: "Id", cell: ({ id }) => cell(id) },
-        this.classes.length > 0 && { title: this.label, kind: "own", cell: (item) => this.#chip(item) },
+        this.classes.length > 0 && { title: this.label, cell: (item) => this.#chip(item) },
         ...extras,
         ...cells,
       ], items),
