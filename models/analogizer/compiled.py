@@ -1,7 +1,7 @@
 """The one way loops are compiled: numba, cached on disk, without the GIL."""
 
 import hashlib
-import inspect
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -11,28 +11,29 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_sources_of: dict[int, set[str]] = {}
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(rb"^from analogizer\.([\w.]+) import", re.MULTILINE)
 
 
 def compiled(**options: Any) -> Callable[[Function], Function]:
-    """Decorate a loop. `options` go to `numba.njit`. Import other files' loops by name."""
+    """Decorate a loop. `options` go to `numba.njit`. Import what the loop uses by name."""
 
     def decorate(function: Function) -> Function:
-        imported = set().union(
-            *(_sources_of.get(id(value), ()) for value in function.__globals__.values())
-        )
-        sources = imported | {inspect.getfile(function)}
-        # numba notices a change to the loop's own file, but not to the files of loops that it
-        # calls. It names the cache after the function, so a digest in the name covers those.
-        function.__qualname__ += "_" + _digest(frozenset(sources))
-        loop = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-        _sources_of[id(loop)] = sources
-        return loop
+        # numba notices a change to the loop's own file, but not to the loops and constants that
+        # it imports. It names the cache after the function, so a digest in the name covers those.
+        function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename))
+        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
 
     return decorate
 
 
 @cache
-def _digest(paths: frozenset[str]) -> str:
-    sources = b"".join(Path(path).read_bytes() for path in sorted(paths))
-    return hashlib.sha256(sources).hexdigest()[:8]
+def _digest(path: Path) -> str:
+    """Of a file, and of every module of this package that it imports, directly or not."""
+    source = path.read_bytes()
+    digest = hashlib.sha256(source)
+    for name in _IMPORT.findall(source):
+        module = _PACKAGE.joinpath(*name.decode().split(".")).with_suffix(".py")
+        if module.exists():
+            digest.update(_digest(module).encode())
+    return digest.hexdigest()[:8]
