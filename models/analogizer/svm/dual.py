@@ -49,18 +49,18 @@ class Dual:
         """The problem with 0 ≤ α ≤ bounds, at α = 0."""
         table = np.zeros((6, len(signs)))
         table[RESIDUAL], table[RIDGE], table[UPPER] = signs, ridge, bounds
-        _orient_bounds(table)
+        orient_bounds(table)
         return cls(table)
 
     def start_from(self, last: "Dual") -> None:
         """Move from zero to a solution under other bounds or ridge, stretched as far as pays."""
-        _start_from(self.table, last.table)
+        start_from(self.table, last.table)
 
     def solution(
         self, signs: Floats
     ) -> tuple[Indices, Floats, Floats, np.ndarray, float, float, float, float]:
         """The support with its β, slack and bound flags; intercept, objective, gap and ‖w‖²."""
-        return _solution(self.table, signs)
+        return solution_of(self.table, signs)
 
     def __len__(self) -> int:
         return self.table.shape[1]
@@ -69,7 +69,7 @@ class Dual:
         return Dual(self.table.take(chosen, axis=1))
 
     def survey(self) -> Survey:
-        return Survey(*_survey(self.table))
+        return Survey(*survey_of(self.table))
 
     def is_free(self) -> np.ndarray:
         return (self.lower < self.beta) & (self.beta < self.upper)
@@ -84,7 +84,7 @@ class Dual:
 
 
 @compiled()
-def _survey(table: Floats) -> tuple[float, float, float, float, float]:
+def survey_of(table: Floats) -> tuple[float, float, float, float, float]:
     top, bottom, total, mass, squares = -np.inf, np.inf, 0.0, 0.0, 0.0
     for i in range(table.shape[1]):
         beta, residual = table[BETA, i], table[RESIDUAL, i]
@@ -141,14 +141,14 @@ def _replace_least(keys: Floats, rows: Indices, key: float, row: int) -> None:
 
 
 @compiled()
-def _orient_bounds(table: Floats) -> None:
+def orient_bounds(table: Floats) -> None:
     for i in range(table.shape[1]):
         negative, bound = table[RESIDUAL, i] < 0, table[UPPER, i]
         table[LOWER, i], table[UPPER, i] = (-bound, 0.0) if negative else (0.0, bound)
 
 
 @compiled()
-def _start_from(table: Floats, last: Floats) -> None:
+def start_from(table: Floats, last: Floats) -> None:
     outputs, room, total, curvature = np.empty(table.shape[1]), np.inf, 0.0, 0.0
     for i in range(len(outputs)):
         beta, sign = last[BETA, i], table[RESIDUAL, i]
@@ -163,10 +163,10 @@ def _start_from(table: Floats, last: Floats) -> None:
 
 
 @compiled()
-def _solution(
+def solution_of(
     table: Floats, signs: Floats
 ) -> tuple[Indices, Floats, Floats, np.ndarray, float, float, float, float]:
-    top, bottom, total, _, _ = _survey(table)
+    top, bottom, total, _, _ = survey_of(table)
     rows, count, n_free, level = np.empty(len(signs), np.int64), 0, 0, 0.0
     for i in range(len(signs)):
         rows[count] = i

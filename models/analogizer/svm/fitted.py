@@ -41,6 +41,11 @@ class Solved(NamedTuple):
     squared_norm: float
     steps: int
 
+    def flipped(self) -> "Solved":
+        """The same machine with its classes exchanged."""
+        rows, values, slack, at_bound, intercept = self[:5]
+        return Solved(rows, -values, slack, at_bound, -intercept, *self[5:])
+
 
 @dataclass(frozen=True)
 class Fitted:

@@ -12,6 +12,7 @@ from analogizer.svm.requirements import check, check_data
 from analogizer.svm.scheduling import map_problems, problem_sizes
 from analogizer.svm.search import held_out_decisions
 from analogizer.svm.settings import SVMSettings
+from analogizer.svm.small_pairs import solve_small_pairs
 
 __all__ = ["check", "fit_svm", "held_out_decisions"]
 
@@ -33,8 +34,11 @@ def fit_svm(
     monitors = monitor.split([size**2 for size in sizes])
     with single_threaded_blas():
         formulation = Formulation(settings, X, monitor)
+        easy = solve_small_pairs(formulation, sides, sizes, y, weights, [settings], monitors)
 
         def solve(machine: int) -> Solved:
+            if easy[machine]:
+                return easy[machine][0]
             problem = Problem(formulation, sides[machine], y, weights, limits)
             return problem.solve(settings, monitors[machine])
 

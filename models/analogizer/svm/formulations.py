@@ -59,28 +59,21 @@ class Problem:
         # An indefinite kernel has many local optima. With the signs as LIBSVM has them, SMO takes
         # LIBSVM's path, and so tends to find the one that scikit-learn users know.
         self._signs = -signs
-        self._weights = (
-            1.0 if weights is None else weights[self._members].clip(_LEAST_COST, _MOST_COST)
-        )
+        self._weights = None if weights is None else weights[self._members]
         # Each core may hold a cache, and a shrunken problem's cache adds half to its parent's.
         cache_bytes = limits.kernel_cache_bytes * 2 // (3 * core_count())
         self._solver = Solver(self._space, self._members, self._signs, cache_bytes, prove)
 
     def solve(self, settings: SVMSettings, monitor: Monitor) -> Solved:
-        solution = self._solve(settings, monitor)
-        if self._formulation.on_features:
-            return self._over_features(solution)
-        return solution._replace(
-            rows=self._members[solution.rows],
-            values=-solution.values,
-            intercept=-solution.intercept,
-        )
+        solution = self._solve(settings, monitor).flipped()
+        solution = solution._replace(rows=self._members[solution.rows])
+        return self._over_features(solution) if self._formulation.on_features else solution
 
     def _solve(self, settings: SVMSettings, monitor: Monitor) -> Solved:
         if settings.loss == "hard_margin":
             problem = self._solver, self._space, self._members, self._signs
             return solve_hard_margin(*problem, settings.tol, monitor)
-        costs = min(max(float(settings.C), _LEAST_COST), _MOST_COST) * self._weights
+        costs = costs_of(settings, self._weights)
         if settings.loss == "squared_hinge":
             return self._solver.solve(np.inf, 0.5 / costs, settings.tol, monitor)
         return self._solver.solve(costs, 0.0, settings.tol, monitor)
@@ -88,12 +81,17 @@ class Problem:
     def _over_features(self, solution: Solved) -> Solved:
         rows = self._space.rows
         assert rows is not None
-        support = self._members[solution.rows]
-        theta = -solution.values @ rows.some(support).rows[: len(support)]
+        support = solution.rows
+        theta = solution.values @ rows.some(support).rows[: len(support)]
         slack, at_bound = np.zeros(len(theta)), np.zeros(len(theta), bool)
         slack[support], at_bound[support] = solution.slack, solution.at_bound
-        intercept = -solution.intercept - float(theta @ rows.centre)
+        intercept = solution.intercept - float(theta @ rows.centre)
         return Solved(np.arange(len(theta)), theta, slack, at_bound, intercept, *solution[5:])
+
+
+def costs_of(settings: SVMSettings, weights: Floats | None) -> Floats | float:
+    C = min(max(float(settings.C), _LEAST_COST), _MOST_COST)
+    return C if weights is None else C * weights.clip(_LEAST_COST, _MOST_COST)
 
 
 def _similarities(kernel: Kernel, X: Floats) -> Floats:

@@ -12,7 +12,7 @@ from analogizer.kernels import DECAY, Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.parts import frozen
 from analogizer.svm import points, tiles
-from analogizer.svm.points import Points, Terms, padded
+from analogizer.svm.points import Points, Terms, aligned_empty, padded
 
 _GATHER_ROWS = 256
 
@@ -144,7 +144,7 @@ class RowCache:
     def __init__(self, gram: Gram, capacity: int) -> None:
         self.gram = gram
         # Pages are taken only as rows are written, in order.
-        self.table = np.empty((capacity, padded(gram.size)), gram.dtype)
+        self.table = aligned_empty((capacity, padded(gram.size)), gram.dtype)
         self.slots = np.full(gram.size, -1)
         self.used = 0
         # Whether one row at a time is as cheap as many.

@@ -129,11 +129,24 @@ def spread(e: _Emitter) -> Any:
     return e.operand(1)
 
 
-@_instruction(2, types.float64)
-def lane(e: _Emitter) -> Any:
-    """lane(vector, position)"""
-    value = e.builder.extract_element(*e.values)
-    return e.context.cast(e.builder, value, e.vector.dtype, types.float64)
+@_instruction(1)
+def counting(e: _Emitter) -> Any:
+    """counting(array or vector): 0, 1, 2, …"""
+    return e.type([float(lane) for lane in range(e.vector.count)])
+
+
+@_instruction(1, types.float64)
+def largest(e: _Emitter) -> Any:
+    """largest(vector), found by folding it in half."""
+    build, vector, count = e.builder, e.values[0], e.vector.count
+    while count > 1:
+        count //= 2
+        picks = (ir.VectorType(_INT32, count)(list(range(at, at + count))) for at in (0, count))
+        low, high = (build.shuffle_vector(vector, vector, pick) for pick in picks)
+        vector = build.select(build.fcmp_ordered(">", low, high), low, high)
+    return e.context.cast(
+        build, build.extract_element(vector, _INT32(0)), e.vector.dtype, types.float64
+    )
 
 
 @_instruction(2)
@@ -214,11 +227,7 @@ def exp2(e: _Emitter) -> Any:
 
 
 @compiled()
-def best_lane(values: Any, offsets: Any) -> tuple[float, int]:
-    """The largest value and its last position, given the offset that each lane's came from."""
-    best, best_at = -math.inf, 0
-    for k in range(lane_count(values)):
-        value, at = lane(values, k), int(lane(offsets, k)) + k
-        wins = (value > best) | ((value == best) & (at > best_at))
-        best, best_at = (value, at) if wins else (best, best_at)
-    return best, best_at
+def best_lane(values: Any, positions: Any) -> tuple[float, int]:
+    """The largest value, and the last of the positions that have it."""
+    best = largest(values)
+    return best, int(largest(if_greater(best, values, 0.0, positions)))

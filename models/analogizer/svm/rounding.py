@@ -40,6 +40,11 @@ class Precision(Enum):
         return kernel.by_differences() if self is Precision.DIFFERENCES else kernel
 
 
+def float64_allowance(tol: float) -> float:
+    """The most u·p·Σ|β|q may be in float64. Nothing checks float64, so it is far below `tol`."""
+    return min(1e-5, tol / 100)
+
+
 def error_bound(mass: Any, squares: Any, width: float) -> Any:
     """The error of a sum in units of u·pᵢ, given Σ and Σ² of its terms' |βⱼ|qⱼ.
 

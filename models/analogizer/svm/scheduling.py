@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 # Below the first size, a problem is mostly Python and threads only queue for it. From the second,
 # it can keep several cores busy by itself.
-_THREADED_FROM = 300
+_THREADED_FROM = 450
 _SHARED_FROM = 4000
 
 

@@ -26,6 +26,7 @@ from analogizer.svm.machines import decide, sides_of
 from analogizer.svm.requirements import check_data
 from analogizer.svm.scheduling import map_problems, problem_sizes
 from analogizer.svm.settings import SVMSettings
+from analogizer.svm.small_pairs import solve_small_pairs
 from analogizer.svm.space import Rows
 
 Outcome = Floats | AnalogizerError
@@ -44,7 +45,8 @@ def held_out_decisions(
 ) -> list[Outcome]:
     """Each candidate's decision values on X_test, or the error that ended it.
 
-    A candidate ends with NotConverged once its own machines have taken `seconds_each`.
+    A candidate ends with NotConverged once its machines have taken `seconds_each`. Small ones that
+    converge at once are not counted.
     """
     monitor = monitor or Monitor()
     fold = _Fold(X, y, n_classes, X_test, weights, limits)
@@ -126,13 +128,19 @@ class _Fold:
         sides = sides_of(self.n_classes, path[0].settings.multiclass)
         sizes = problem_sizes(sides, self.y)
         monitors = monitor.split([size**2 for size in sizes])
+        settings = [entry.settings for entry in path]
+        easy = solve_small_pairs(
+            formulation, sides, sizes, self.y, self.weights, settings, monitors
+        )
 
         def solve(machine: int) -> None:
-            problem = Problem(
-                formulation, sides[machine], self.y, self.weights, self.limits, prove=False
-            )
-            for entry, part in zip(path, monitors[machine].split([1] * len(path)), strict=True):
-                if entry.error is None:
+            for entry, solved in zip(path, easy[machine], strict=False):
+                entry.machines[machine] = solved
+            if rest := [entry for entry in path[len(easy[machine]) :] if entry.error is None]:
+                problem = Problem(
+                    formulation, sides[machine], self.y, self.weights, self.limits, prove=False
+                )
+                for entry, part in zip(rest, monitors[machine].split([1] * len(rest)), strict=True):
                     entry.solve(problem, machine, part)
 
         map_problems(solve, sizes)

@@ -10,7 +10,16 @@ from analogizer.learner import Floats, Indices
 from analogizer.parts import frozen
 from analogizer.svm.dual import BETA, LOWER, RESIDUAL, RIDGE, UPPER, Dual
 from analogizer.svm.gram import ComputedGram, RowCache
-from analogizer.svm.lanes import best_lane, if_greater, lane_count, load, spread, store
+from analogizer.svm.lanes import (
+    best_lane,
+    counting,
+    if_greater,
+    lane_count,
+    largest,
+    load,
+    spread,
+    store,
+)
 from analogizer.svm.tiles import Array, add_rows, fill
 
 _FLAT = 1e-12  # the least curvature, relative to the diagonal
@@ -30,7 +39,7 @@ def take_steps(cache: RowCache, dual: Dual, tol: float, max_steps: int, level: f
     else:
         kernel = _NO_KERNEL
         rows, norms, panels = (frozen(np.empty((0,) * n, gram.dtype)) for n in (2, 1, 3))
-    steps, cache.used = _take_steps(
+    steps, cache.used = step_pairs(
         dual.table, gram.diagonal, cache.table, cache.slots, cache.used,
         kernel, rows, norms, panels, tol, max_steps, level,
     )  # fmt: skip
@@ -38,7 +47,7 @@ def take_steps(cache: RowCache, dual: Dual, tol: float, max_steps: int, level: f
 
 
 @compiled()
-def _take_steps(
+def step_pairs(
     dual: Floats, diagonal: Floats, table: Array, slots: Indices, used: int,
     kernel: Kernel, rows: Array, norms: Array, panels: Array,
     tol: float, max_steps: int, level: float,
@@ -62,7 +71,8 @@ def _take_steps(
     steps, request = 0, np.empty(1, np.int64)
     top, i = _move_and_pick(work, work, 3, 3, 0.0)
     j = -1
-    while steps < max_steps and top > -np.inf:
+    # NaN, from a matrix that rounding has ruined, ends the loop too.
+    while steps < max_steps and top > -np.inf and max(i, j) < size:
         needed = i if j < 0 else j
         if slots[needed] < 0:
             if used == len(table):
@@ -105,7 +115,7 @@ def _take_steps(
 def _move_and_pick(work: Array, table: Array, a: int, b: int, step: float) -> Any:
     """Take step·(table[a] − table[b]) off the residuals, and find the largest that can rise."""
     columns = work.shape[1]
-    best, best_at, here = spread(work, -np.inf), spread(work, 0.0), spread(work, 0.0)
+    best, best_at, here = spread(work, -np.inf), spread(work, 0.0), counting(work)
     for k in range(0, columns, lane_count(work)):
         shift = load(table, a * columns + k) - load(table, b * columns + k)
         residual = load(work, k) - shift * step
@@ -121,7 +131,8 @@ def _move_and_pick(work: Array, table: Array, a: int, b: int, step: float) -> An
 def _pick_partner(work: Array, table: Array, a: int, top: float, curve: float, flat: float) -> Any:
     """The gap, and the row that can fall whose step with row table[a] gains most."""
     columns = work.shape[1]
-    gap = best = best_at = here = spread(work, 0.0)
+    gap = best = best_at = spread(work, 0.0)
+    here = counting(work)
     for k in range(0, columns, lane_count(work)):
         slope = top - (load(work, k) + load(work, 2 * columns + k))
         slope = if_greater(slope, 0.0, slope, 0.0)
@@ -132,4 +143,4 @@ def _pick_partner(work: Array, table: Array, a: int, top: float, curve: float, f
         best = if_greater(gain, best, gain, best)
         here = here + lane_count(work)
     gain, j = best_lane(best, best_at)
-    return best_lane(gap, here)[0] if gain > 0 else 0.0, j
+    return largest(gap) if gain > 0 else 0.0, j

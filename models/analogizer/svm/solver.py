@@ -11,20 +11,19 @@ from analogizer.svm.descent import Descent, Matrix
 from analogizer.svm.dual import Dual, Survey
 from analogizer.svm.fitted import Solved
 from analogizer.svm.gram import RowCache
-from analogizer.svm.rounding import VALUE_ERROR, Precision, error_bound
+from analogizer.svm.rounding import VALUE_ERROR, Precision, error_bound, float64_allowance
 from analogizer.svm.space import Space
 
-# The rounding error u·p·Σ|β|q at which each precision gives way to the next, or to failure.
+# The rounding error u·p·Σ|β|q at which float32 gives way, and at which the last resort does.
 _SINGLE_ERROR = 1e-2
-_DOUBLE_ERROR = 1e-5
 _HOPELESS_ERROR = 10.0
 # Aiming a little inside the tolerance leaves room for the correction that float64 then makes.
 _AIM = 0.9
 _ATTEMPTS = 4
 _SAMPLE, _SAFETY = 60, 8
 # Problems this small are solved as exactly as float64 allows, since that costs nothing.
-_TINY = 64
-_TINY_TOL = 1e-10
+TINY = 64
+TINY_TOL = 1e-10
 
 
 class Unbounded(Exception):
@@ -49,7 +48,7 @@ class Solver:
         self._cache_bytes, self._prove = cache_bytes, prove
         self._exposure, self._load = space.exposure[members], space.load[members]
         self._typical = float(self._exposure.sum()) / len(members) or 1.0
-        self._tiny = len(members) <= _TINY
+        self._tiny = len(members) <= TINY
         self._precisions = [
             each for each in space.precisions if not (self._tiny and each is Precision.SINGLE)
         ]
@@ -98,7 +97,7 @@ class Solver:
         def report(gap: float) -> None:
             descent.monitor.report(0.95 * math.log(2 / gap) / math.log(2 / min(tol, 1.0)))
 
-        aim = min(tol, _TINY_TOL) if self._tiny else tol
+        aim = min(tol, TINY_TOL) if self._tiny else tol
         for _ in range(_ATTEMPTS):
             aim *= _AIM
             survey = descent.descend(self._matrix, dual, aim, report)
@@ -114,8 +113,7 @@ class Solver:
     def _max_error(self, tol: float) -> float:
         if self._precisions[0] is Precision.SINGLE:
             return _SINGLE_ERROR
-        # Nothing checks float64, so it gives way while its errors are still far below `tol`.
-        return min(_DOUBLE_ERROR, tol / 100) if len(self._precisions) > 1 else _HOPELESS_ERROR
+        return float64_allowance(tol) if len(self._precisions) > 1 else _HOPELESS_ERROR
 
     def _true_gap(self, dual: Dual, survey: Survey, width: float, tol: float) -> float:
         """Recompute in float64 every residual that, given its error, could be an end of the gap."""

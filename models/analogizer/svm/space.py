@@ -75,6 +75,10 @@ class Space:
         if self.kernel.shape == DECAY:
             self.precisions.append(Precision.DIFFERENCES)
 
+    @property
+    def is_narrow(self) -> bool:
+        return self.rows is not None and self.rows.points(np.float32).is_narrow(self.kernel)
+
     def outputs(self, support: Indices, beta: Floats, at: Indices, precision: Precision) -> Floats:
         """Σ beta · k(x, support) in float64, for the rows `at`."""
         if self.rows is None:

@@ -14,6 +14,7 @@ from analogizer.compiled import compiled
 from analogizer.kernels import DECAY, EXPANDED, MANHATTAN, POWER, TANH, Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.svm.lanes import (
+    VECTOR_BYTES,
     accumulate,
     best_lane,  # noqa: F401  ties this file's compiled cache to the source of lanes.py
     exp2,
@@ -27,6 +28,7 @@ from analogizer.svm.lanes import (
 )
 
 Array = Any  # float32 or float64, the same throughout a call
+PANEL_BYTES = 4 * VECTOR_BYTES
 PADDING = 64  # a whole number of panels in either dtype
 CHUNK = 64  # left-hand rows taken together
 _LOG2_E = math.log2(math.e)
@@ -50,14 +52,12 @@ def centre_rows(
 
 
 @compiled()
-def lay_panels(rows: Array) -> Array:
-    width = 4 * lane_count(rows)
-    panels = np.empty((len(rows) // width, rows.shape[1], width), rows.dtype)
+def lay_panels(rows: Array, panels: Array) -> None:
+    width = panels.shape[2]
     for p in range(len(panels)):
         for k in range(rows.shape[1]):
             for j in range(width):
                 panels[p, k, j] = rows[p * width + j, k]
-    return panels
 
 
 @compiled()

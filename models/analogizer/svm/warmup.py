@@ -35,16 +35,15 @@ def _warm_predicting() -> None:
 
 
 def _warm_fitting() -> None:
-    from analogizer.svm.fitting import fit_svm, held_out_decisions
+    from analogizer.svm.fitting import fit_svm
 
     random = np.random.default_rng(0)
-    y = np.arange(200) % 2
-    narrow, wide = random.random((200, _NARROW)), random.random((200, _WIDE))
+    y = np.arange(500) % 2
+    narrow, wide = random.random((500, _NARROW)), random.random((500, _WIDE + 10))
     fit_svm(narrow, y, 2, SVMSettings("linear", C=1e4))
     fit_svm(narrow[:20], y[:20], 2, SVMSettings())
-    fit_svm(np.tile(wide, 3), y, 2, SVMSettings(gamma=0.01))
+    fit_svm(wide, y, 2, SVMSettings(gamma=0.1))
     fit_svm(narrow @ narrow.T, y, 2, SVMSettings("precomputed"))
-    held_out_decisions(narrow, y, 2, [SVMSettings(C=1), SVMSettings(C=2)], narrow)
     kernel = Kernel.named("rbf")
     for dtype in (np.float32, np.float64):
         gram = ComputedGram(kernel, Points.of(kernel, narrow, narrow[0], dtype), lambda: None)

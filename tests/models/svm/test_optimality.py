@@ -12,7 +12,7 @@ from tests.models.svm.reference import clusters, fit, kkt_gaps, rebuilt_values
 
 def awkward_problem(seed):
     random = np.random.default_rng(seed)
-    n_rows, n_features = random.choice([12, 70, 150, 400]), random.choice([1, 2, 5, 20, 90])
+    n_rows, n_features = random.choice([12, 70, 150, 480]), random.choice([1, 2, 5, 20, 90])
     kernel = random.choice(["rbf", "rbf", "rbf", "linear", "poly", "laplacian", "cosine"])
     y = np.arange(n_rows) % random.choice([2, 2, 3])
     X = random.normal(size=(n_rows, n_features)) + y[:, None] * random.choice([0, 0.3, 3])
