@@ -33,6 +33,7 @@ class Column:
     width: int = 1
     holds: Literal["text", "number", "boolean", "list"] | None = None
     decimal: Literal[".", ","] | None = None
+    unit: str | None = None
     dates: Literal["dmy", "mdy"] | None = None
     missing_marks: list[str] | None = None
     text_is_missing: bool = False

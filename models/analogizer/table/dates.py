@@ -80,7 +80,7 @@ def _days(match: re.Match[str], order: Order | None) -> float:
         moment = datetime.fromisoformat(match[0])
     except ValueError:
         day_first = order == "dmy" and match["first"] is not None
-        moment = parser.parse(match[0].upper(), datetime(1970, 1, 1), dayfirst=day_first)
+        moment = parser.parse(match[0].upper(), default=datetime(1970, 1, 1), dayfirst=day_first)
     # dateutil swaps the day and the month when only that makes a date.
     if match["first"] and moment.month != int(match["second" if order == "dmy" else "first"]):
         raise ValueError(match[0])

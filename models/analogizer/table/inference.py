@@ -12,6 +12,7 @@ from analogizer.table.cells import Cells, gather_numbers
 from analogizer.table.columns import Coded, Column, listed, shown
 from analogizer.table.kinds import Decision, Note, Wish, decide, names_an_id
 from analogizer.table.names import NameFinder, folded
+from analogizer.table.numbers import without_marked
 from analogizer.table.options import Options
 from analogizer.table.roles import check_classes, read_ids, read_labels, read_weights
 from analogizer.table.spellings import number_spellings, spelling
@@ -50,11 +51,12 @@ def infer(cells: Cells, options: Options | None = None, limits: Limits = DEFAULT
     if options is not None:
         cells.options = cells.options.model_copy(update=options.given())
     finder = NameFinder(cells.names)
-    table = Table([], np.empty((0, 0)), {}, warnings=list(cells.warnings), layout=cells.names)
+    layout = cells.names[: _width_in_use(cells)]
+    table = Table([], np.empty((0, 0)), {}, warnings=list(cells.warnings), layout=layout)
     table.sparse = cells.sparse
     wishes = _wishes(cells.options, finder)
     taken = _read_roles(table, cells, finder, wishes, limits)
-    positions = [position for position in range(cells.width) if position not in taken]
+    positions = [position for position in range(len(layout)) if position not in taken]
     if not positions:
         raise InvalidTable(
             "The table has no column besides its label, ids and weights. Add the features; if "
@@ -65,6 +67,15 @@ def infer(cells: Cells, options: Options | None = None, limits: Limits = DEFAULT
     for column, missing in zip(table.columns, table.missing_counts(), strict=True):
         column.missing = missing
     return table
+
+
+def _width_in_use(cells: Cells) -> int:
+    """A delimiter at the end of each line makes a last column that is unnamed and empty."""
+    last = cells.width - 1
+    if cells.typed or cells.header is not None or cells.unread[last] or last == 0:
+        return cells.width
+    is_empty = np.isnan(cells.numbers[:, last]).all() and not cells.written(last).levels
+    return last if is_empty else cells.width
 
 
 def _wishes(options: Options, finder: NameFinder) -> dict[int, Wish]:
@@ -129,7 +140,8 @@ def _guess_label(table: Table, cells: Cells, spoken_for: set[int], limits: Limit
         names = list(map(folded, cells.names))
         guesses = [names.index(name) for name in LABEL_NAMES if name in names]
     else:
-        guesses = [] if cells.typed or cells.width < 2 else [cells.width - 1]
+        last = len(table.layout or ()) - 1
+        guesses = [] if cells.typed or last < 1 else [last]
     for position in guesses:
         if position in spoken_for:
             continue
@@ -180,7 +192,8 @@ def _read_columns(
     table.warnings += [
         _NOTES[note].format(names=listed(names), first=names[0]) for note, names in notes.items()
     ]
-    table.numbers = gather_numbers(cells, parts, limits, overwrite=True)
+    numbers = gather_numbers(cells, parts, limits, overwrite=True)
+    table.numbers = without_marked(numbers, cells.options.missing)
 
 
 def _add(table: Table, decision: Decision, parts: list[int | Floats]) -> None:

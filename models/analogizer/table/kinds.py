@@ -35,6 +35,7 @@ _ID_WORDS = re.compile(
     r"|(?:user|customer|client|patient|passenger|order|item|product|sample|employee)id)$",
     re.IGNORECASE,
 )
+_WITH_UNIT = re.compile(r"\s*-?[0-9][0-9.,]* ?((?![eE][0-9])[^\W\d][\w/]{0,7}|°[CF]?)\s*")
 _CAMEL_ID = re.compile(r"[a-z0-9](?:Id|ID)$")
 
 
@@ -74,7 +75,8 @@ def decide(source: Source, wish: Wish | None, id_header: bool, limits: Limits) -
         column.kind = "date"
         days, column.dates = read_dates(source, column)
         return Decision(column, days)
-    if wish == "numeric" or _may_be_numbers(source):
+    column.unit = _shared_unit(filled)
+    if wish == "numeric" or column.unit or _may_be_numbers(source):
         reading = read_numbers(source, column)
         if decision := _number(source, column, reading, wish, id_header):
             return decision
@@ -84,6 +86,15 @@ def decide(source: Source, wish: Wish | None, id_header: bool, limits: Limits) -
 def _is_surely_a_list(cell: object) -> bool:
     """Text such as "[0, 5]" may name an interval, so it takes longer lists to be sure."""
     return not isinstance(cell, str) or len(as_list(cell)) > 2
+
+
+def _shared_unit(levels: list[object]) -> str | None:
+    """The unit of cells such as "39.1 mm", if they all have it and vary as measurements do."""
+    if len(levels) < 10 or not isinstance(levels[0], str) or not _WITH_UNIT.fullmatch(levels[0]):
+        return None
+    matches = (isinstance(level, str) and _WITH_UNIT.fullmatch(level) for level in levels)
+    units = {match[1] if match else None for match in matches}
+    return units.pop() if len(units) == 1 else None
 
 
 def _may_be_numbers(source: Source) -> bool:
@@ -140,7 +151,7 @@ def _refuse_stray_text(source: Source, reading: Reading, whole: bool) -> None:
 
 
 def _text(source: Source, column: Column, wish: Wish | None, id_header: bool) -> Decision:
-    column.decimal = None
+    column.decimal = column.unit = None
     decision = _category(source, column)
     if wish != "keep" and isinstance(decision.values, Coded):
         decision.note = _why_not_a_category(decision.values, id_header)

@@ -69,6 +69,10 @@ def by_position(cells: Cells, orders: Sequence[Sequence[str]]) -> dict[str, int]
     for order in orders:
         if len(order) == cells.width:
             return dict(zip(order, range(cells.width), strict=True))
+    if not cells.typed and not cells.written(cells.width - 1).levels:
+        for order in orders:
+            if len(order) == cells.width - 1:
+                return dict(zip(order, range(len(order)), strict=True))
     raise InvalidTable(
         f"{cells.where(0)} has {cells.width:,} cells, but {len(orders[0]):,} features are "
         f"expected: {listed(orders[0])}. Send them in that order, or name the columns.",

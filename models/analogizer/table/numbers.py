@@ -22,6 +22,7 @@ MISSING = frozenset(
 )
 # Among numbers these can only mean that there is none. Among text they may be categories.
 MISSING_NUMBER = MISSING | {"None", "none", "na", "NAN", "Null", "n.a.", "-", "--", "–", "—", "."}
+MISSING_NUMBER |= {"#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
 NUMBER_TYPES = frozenset((int, float))
 # An integer with a leading zero, such as a postcode, is a code and not a quantity.
 ZERO_PADDED = r"^0[0-9]+$"
@@ -29,6 +30,7 @@ ZERO_PADDED = r"^0[0-9]+$"
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?")
 _INFINITE = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE)
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥₹]\s*|(?<=[0-9])\s*[$€£¥₹]$")
+_TO_ASCII = str.maketrans("−－＋．，％０１２３４５６７８９", "--+.,%0123456789")
 _GROUPED = {
     mark: re.compile(
         rf"[+-]?[1-9][0-9]{{0,2}}([{other}'’ \u00a0\u202f])(?:[0-9]{{2,3}}\1)*[0-9]{{3}}"
@@ -42,13 +44,23 @@ def missing_marks(given: list[str] | None, usual: frozenset[str]) -> frozenset[s
     return usual if given is None else frozenset(("", *given))
 
 
+def marked_numbers(marks: list[str] | None) -> list[float]:
+    """The numbers, such as -999, among the texts that mean missing."""
+    return [n for mark in marks or () if (n := parse_number(mark, ".")) is not None]
+
+
+def without_marked(numbers: Floats, marks: list[str] | None) -> Floats:
+    marked = marked_numbers(marks)
+    return np.where(np.isin(numbers, marked), np.nan, numbers) if marked else numbers
+
+
 def parse_number(text: str, mark: str) -> float | None:
     """The number that stripped `text` spells with this decimal mark, if it spells one."""
     if (number := _parse_digits(text, mark)) is not None or len(text) > 40:
         return number
     if _INFINITE.fullmatch(text):
         return math.inf
-    bare = text.replace("−", "-")
+    bare = text.translate(_TO_ASCII)
     if bare.startswith("(") and bare.endswith(")"):
         bare = "-" + bare[1:-1]
     number = _parse_digits(_CURRENCY.sub(r"\1", bare).removesuffix("%").strip(), mark)
@@ -97,15 +109,18 @@ def read_numbers(source: Source, column: Column) -> Reading:
     """Read with the decimal mark that fits the column best; the file's own breaks a tie."""
     cells = source.cells
     marks = missing_marks(column.missing_marks, MISSING_NUMBER)
+    levels = source.levels
+    if unit := column.unit:
+        levels = [v.rstrip().removesuffix(unit) if isinstance(v, str) else v for v in levels]
     if given := cells.options.decimal:
-        return _read_with(source.levels, given, marks)
-    point = _read_with(source.levels, ".", marks)
+        return _read_with(levels, given, marks)
+    point = _read_with(levels, ".", marks)
     known = cells.decimal or column.decimal
-    has_comma = any(type(level) is str and "," in level for level in source.levels)
+    has_comma = any(type(level) is str and "," in level for level in levels)
     if not has_comma and (known != "," or cells.typed):
         point.decimal = None
         return point
-    comma = _read_with(source.levels, ",", marks)
+    comma = _read_with(levels, ",", marks)
     if len(point.strays) != len(comma.strays):
         return min(point, comma, key=lambda reading: len(reading.strays))
     if known is not None:

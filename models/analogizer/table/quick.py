@@ -6,7 +6,7 @@ Whatever is unusual or wrong is declined with None, and goes the general way, wh
 import struct
 from collections.abc import Callable, Sequence
 from itertools import chain, starmap
-from math import isfinite
+from math import isfinite, nan
 from operator import itemgetter
 from typing import Any
 
@@ -28,6 +28,14 @@ _all_numbers = NUMBER_TYPES.issuperset
 def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
     """Like itemgetter, but always gives a sequence."""
     return itemgetter(*keys) if len(keys) > 1 else lambda row: [row[key] for key in keys]
+
+
+def _with_nan_for_null(values: Sequence[Any]) -> Sequence[Any]:
+    """Raises ValueError unless the rest are finite numbers."""
+    present = [value for value in values if value is not None] if None in values else values
+    if not (_all_numbers(map(type, present)) and isfinite(sum(present))):
+        raise ValueError(values)
+    return values if present is values else [nan if value is None else value for value in values]
 
 
 class QuickReader:
@@ -72,7 +80,9 @@ class QuickReader:
             return None
         if self._lists:
             values = self._flat(values)
-        if not (_all_numbers(map(type, values)) and isfinite(sum(values))):
+        if not _all_numbers(map(type, values)):
+            values = _with_nan_for_null(values)
+        elif not isfinite(sum(values)):
             return None
         categories = {}
         for position, column in self._categories:
@@ -103,8 +113,13 @@ class QuickReader:
         return self._with_ids(table, rows) if named and self._id_column else table
 
     def _numbers(self, values: list[Any]) -> Floats | None:
-        packed = bytearray().join(starmap(self._pack, values))
-        numbers: Floats = np.ndarray((len(values), self._width), np.float64, packed)
+        shape = (len(values), self._width)
+        try:
+            packed = bytearray().join(starmap(self._pack, values))
+        except struct.error:
+            packed = bytearray().join(starmap(self._pack, map(_with_nan_for_null, values)))
+            return np.ndarray(shape, np.float64, packed)
+        numbers: Floats = np.ndarray(shape, np.float64, packed)
         if not np.isfinite(numbers).all():
             return None
         # struct takes true and false for 1 and 0, so only rows with those need their types seen.

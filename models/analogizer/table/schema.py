@@ -16,7 +16,7 @@ from analogizer.table.cells import Cells, Source, check_size, gather_numbers
 from analogizer.table.columns import Coded, Column, listed, shown
 from analogizer.table.dates import read_dates
 from analogizer.table.names import NameFinder
-from analogizer.table.numbers import read_lists, read_numbers
+from analogizer.table.numbers import marked_numbers, read_lists, read_numbers, without_marked
 from analogizer.table.quick import QuickReader
 from analogizer.table.recast import table_cells
 from analogizer.table.roles import read_ids, read_labels, read_weights
@@ -39,6 +39,8 @@ class Schema:
         self.id_column, self.label, self.weight_column = id_column, label, weight_column
         self._layout = layout
         self._width = sum(column.width for column in self.columns)
+        self._marks = self.columns[0].missing_marks if self.columns else None
+        self._marks_numbers = bool(marked_numbers(self._marks))
 
     @classmethod
     def of(cls, table: Table) -> "Schema":
@@ -62,6 +64,8 @@ class Schema:
                 check_size(len(rows), self._width, limits)
             table = self._quick.rows(rows) if isinstance(rows, list) else self._quick.matrix(rows)
             if table is not None:
+                if self._marks_numbers:
+                    table.numbers = without_marked(table.numbers, self._marks)
                 return table
         cells = self._cells(rows, limits)
         return self.read(cells, self.match(cells, every_row=not labelled), limits, labelled)
@@ -128,6 +132,9 @@ class Schema:
             return cells.source(NameFinder(cells.names).require(given, role))
         return cells.source(found[name]) if name in found else None
 
+    def _missing_marks(self, cells: Cells) -> list[str] | None:
+        return self._marks if cells.options.missing is None else cells.options.missing
+
     def _read_labels(self, table: Table, cells: Cells, found: dict[str, int]) -> None:
         source = self.role(cells, found, "label", self.label)
         if source is None:
@@ -136,9 +143,7 @@ class Schema:
                 "another with label=, or send 'labels' beside the rows.",
                 ["label"],
             )
-        marks = cells.options.missing
-        if marks is None and self.columns:
-            marks = self.columns[0].missing_marks
+        marks = self._missing_marks(cells)
         table.label, table.labels = self.label or source.name, read_labels(source, marks)
         table.weights, table.weight_column = self.weights(cells, found), self.weight_column
 
@@ -155,36 +160,37 @@ class Schema:
         parts: list[int | Floats] = []
         for column in self.columns:
             position = found.get(column.name)
+            if cells.options.missing is not None:
+                column = replace(column, missing_marks=cells.options.missing)
             if position is None and column.is_numeric:
                 parts += [zeros] * column.width
             elif position is None:
                 blank = Coded(zeros.astype(np.int32), ["0" if cells.sparse else None])
                 table.categories[column.name] = blank.renamed(blank.levels)
             elif column.kind == "number" and (flat or column.holds != "list"):
-                reread = not cells.typed and _differs_in_style(column, cells)
+                # In a column that had decimal commas, 1.234 is not the plain number that it seems.
+                reread = column.decimal == "," and cells.decimal is None and not cells.typed
                 for at in range(position, position + column.width):
                     parts.append(_number(cells, at, column) if unread[at] or reread else at)
             elif column.kind == "number":
-                parts.append(read_lists(cells.source(position), column.width, limits))
+                parts.append(read_lists(_source(cells, position, column), column.width, limits))
             elif column.kind == "date":
-                parts.append(read_dates(cells.source(position), column)[0])
+                parts.append(read_dates(_source(cells, position, column), column)[0])
             else:
-                table.categories[column.name] = read_categories(cells.source(position), column)
-        table.numbers = gather_numbers(cells, parts, limits)
+                table.categories[column.name] = read_categories(
+                    _source(cells, position, column), column
+                )
+        numbers = gather_numbers(cells, parts, limits)
+        table.numbers = without_marked(numbers, self._missing_marks(cells))
 
 
-def _differs_in_style(column: Column, cells: Cells) -> bool:
-    """Whether a plain number in the file, such as 1.234 or -999, may mean something else here."""
-    has_own_marks = column.missing_marks not in (None, cells.options.missing)
-    return has_own_marks or (column.decimal == "," and cells.decimal is None)
+def _source(cells: Cells, position: int, column: Column) -> Source:
+    name = column.name if cells.header is None else cells.names[position]
+    return Source(cells, name, cells.written(position))
 
 
 def _number(cells: Cells, position: int, column: Column) -> Floats:
-    source = cells.source(position)
-    if not cells.typed or cells.header is None:
-        source.name = column.name
-    if cells.options.missing is not None:
-        column = replace(column, missing_marks=cells.options.missing)
+    source = _source(cells, position, column)
     reading = read_numbers(source, column)
     if reading.strays and not (column.text_is_missing or column.name in cells.options.numeric):
         blank = "null" if cells.typed else "an empty cell"

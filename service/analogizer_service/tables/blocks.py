@@ -1,174 +1,111 @@
-"""A stretch of a text file as one long column of cells, so that its width costs nothing."""
+"""A stretch of a text file or a sheet, scanned into numbers and the places of its cells."""
 
-import csv
-import io
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 
 import numpy as np
-import polars as pl
 
-from analogizer.errors import InvalidTable
-from analogizer.learner import Indices
-from analogizer.limits import Limits
-from analogizer.table import Coded
-from analogizer.table.cells import check_size
+from analogizer.learner import Floats, Indices
+from analogizer.table import Options
+from analogizer.table.numbers import MISSING, missing_marks
+from analogizer_service.tables import scanning
+from analogizer_service.tables.chunks import count_byte, split_quoted
+from analogizer_service.tables.layout import Layout
+from analogizer_service.tables.scanning import CELL_END, NO_QUOTE, ROW_END, Bytes
 
-CHUNK_BYTES = 1 << 20
-_LONGEST_QUOTED = 16 << 20
-_ROW_END, _UNUSED = "\x1e", "\x1f"
-_LINE_END = re.compile(rb"\r\n?|\n")
-
-# The csv module refuses a cell of over 128 kB, which a list of numbers can be.
-csv.field_size_limit(2**31 - 1)
+_LF, _QUOTE = b'\n"'
+_encode = partial(str.encode, errors="replace")
 
 
 @dataclass(slots=True)
 class Block:
-    """Row i has `lengths[i]` stripped cells from `starts[i]` on, and begins on `lines[i]`."""
+    """Text that ends with a row end, and the line on which each row begins."""
 
-    cells: pl.Series
-    starts: Indices
-    lengths: Indices
+    text: bytes | memoryview
     lines: Indices
+    delimiter: int = CELL_END
+
+    @classmethod
+    def of_lines(cls, text: bytes | memoryview, delimiter: str, first_line: int) -> "Block":
+        array = np.frombuffer(text, np.uint8)
+        returns = np.flatnonzero(array[:-1] == ord("\r"))
+        if (array[returns + 1] != _LF).any() or array[-1] == ord("\r"):
+            return cls.of_rows(*split_quoted(str(text, "utf-8"), delimiter, first_line))
+        if delimiter == " ":
+            text = b"".join(b" ".join(line.split()) + b"\n" for line in bytes(text).splitlines())
+        elif array[-1] != _LF:
+            text = bytes(text) + b"\n"
+        return cls(text, np.arange(count_byte(text, _LF)) + first_line, ord(delimiter))
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[Iterable[str]], lines: Iterable[int]) -> "Block":
+        join, end = bytes([CELL_END]).join, bytes([ROW_END])
+        text = b"".join(join(map(_encode, row)) + end for row in rows)
+        return cls(text.replace(b"\0", b""), np.fromiter(lines, np.int64))
 
 
 @dataclass(slots=True)
-class Chunk:
-    start: int
-    stop: int
-    first_line: int
-    n_lines: int
+class Scanned:
+    """The rows of the table itself. `uneven` gives the position, line and length of odd ones."""
+
+    text: Bytes
+    numbers: Floats
+    spans: Indices
+    seen: Bytes
+    lines: Indices
+    uneven: Indices
+    n_empty: int
+
+    def joined(self, spans: Indices) -> bytes:
+        """These cells, with a zero byte after each."""
+        out = np.zeros((spans[:, 1] - spans[:, 0]).sum() + len(spans), np.uint8)
+        scanning.copy_cells(self.text, np.ascontiguousarray(spans), out)
+        return out.tobytes()
 
 
-def chunks_of(text: bytes, delimiters: bytes, limits: Limits) -> Iterator[Chunk]:
-    """Cut at line ends that are outside quotes."""
-    start, line = 0, 1
-    while start < len(text):
-        least = min(start + CHUNK_BYTES, len(text))
-        stop = _cut(text, start, least)
-        if stop - least > limits.max_columns:
-            widest = max(text.count(delimiter, least, stop) for delimiter in delimiters)
-            check_size(1, widest // (_count_lines(text, least, stop) or 1), limits)
-        n_lines = _count_lines(text, start, stop)
-        yield Chunk(start, stop, line, n_lines)
-        start, line = stop, line + n_lines
+def scan(block: Block, layout: Layout, options: Options, out: Floats) -> Scanned:
+    """The numbers go to the top of `out`, which has room for every row from the table's first."""
+    was_split = block.delimiter == CELL_END
+    quoting = (ROW_END, NO_QUOTE) if was_split else (_LF, _QUOTE)
+    syntax = (block.delimiter, *quoting, ord(layout.decimal or "."))
+    text = np.frombuffer(block.text, np.uint8)
+    lines = block.lines[: block.lines.searchsorted(layout.last_line, "right")]
+    n_above = int(lines.searchsorted(layout.first_line))
+    if len(lines) - n_above > len(out):
+        raise AssertionError("the compiled loop checks no bounds")
+    spans = np.empty((len(lines) - n_above, layout.width, 2), np.int64)
+    seen, lengths = np.zeros(layout.width, np.uint8), np.empty(len(lines), np.int64)
+    fewest = 1 if options.ragged == "pad" else layout.width
+    marks = _packed_marks(options)
+    n_rows = scanning.scan(text, syntax, marks, n_above, fewest, out, spans, seen, lengths)
+    if n_rows == scanning.DECLINED:
+        rows = split_quoted(str(block.text, "utf-8"), chr(block.delimiter), int(block.lines[0]))
+        return scan(Block.of_rows(*rows), layout, options, out)
+    kept = (lengths >= fewest) & (lengths <= layout.width)
+    odd = np.flatnonzero((lengths > 0) & (lengths != layout.width))
+    uneven = np.stack([np.flatnonzero(kept).searchsorted(odd), lines[odd], lengths[odd]], axis=1)
+    n_empty = int(np.count_nonzero(lengths == -layout.width))
+    scanned = Scanned(text, out[:n_rows], spans[:n_rows], seen, lines[kept], uneven, n_empty)
+    if (seen & scanning.LONG_NUMBER).any():
+        _read_long_numbers(scanned)
+    return scanned
 
 
-def _cut(text: bytes, start: int, least: int) -> int:
-    first = stop = _line_end(text, least)
-    quotes = text.count(b'"', start, stop) if text.find(b'"', start, stop) >= 0 else 0
-    while quotes % 2:
-        if (closing := text.find(b'"', stop, first + _LONGEST_QUOTED)) < 0:
-            return first
-        stop = _line_end(text, closing)
-        quotes += text.count(b'"', closing, stop)
-    return stop
+def _packed_marks(options: Options) -> Indices:
+    marks = map(_encode, missing_marks(options.missing, MISSING))
+    return np.array([int.from_bytes(mark) for mark in marks if len(mark) < 8], np.int64)
 
 
-def _line_end(text: bytes, position: int) -> int:
-    found = _LINE_END.search(text, position)
-    return found.end() if found else len(text)
+def _read_long_numbers(scanned: Scanned) -> None:
+    import polars as pl
 
-
-def _count_lines(text: bytes, start: int, stop: int) -> int:
-    count = int(text[stop - 1] not in b"\r\n")
-    if text.find(b"\r", start, stop) >= 0:
-        count += text.count(b"\r", start, stop) - text.count(b"\r\n", start, stop)
-    for at in range(start, stop, 4 * CHUNK_BYTES):
-        piece = np.frombuffer(text, np.uint8, min(stop - at, 4 * CHUNK_BYTES), at)
-        count += int(np.count_nonzero(piece == ord("\n")))
-    return count
-
-
-def split(text: bytes, delimiter: str, first_line: int) -> Block:
-    """polars splits text whose quotes hide no delimiter or line end; the csv module the rest.
-
-    polars' own handling of quotes pads short rows and loses count at a stray quote.
-    """
-    if _ROW_END.encode() not in text and _UNUSED.encode() not in text:
-        block = split_plainly(text, delimiter, first_line)
-        if b'"' not in text:
-            return block
-        cells = block.cells.filter(block.cells.str.contains('"', literal=True))
-        if cells.str.contains(r'^"[^"]*"$').all():
-            block.cells = block.cells.str.strip_chars('"').str.strip_chars()
-            return block
-    return block_of(*split_quoted(text.decode(), delimiter, first_line))
-
-
-def split_plainly(text: bytes, delimiter: str, first_line: int) -> Block:
-    """Each cell is read as a line of its own, with a mark between rows."""
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if delimiter == " ":
-        text = text.replace(b"\t", b" ")
-    mark = (delimiter + _ROW_END + delimiter).encode()
-    body = text.replace(b"\n", mark)
-    cells = pl.read_csv(
-        b"".join([mark[1:], body, b"" if text.endswith(b"\n") else mark]),
-        has_header=False,
-        schema={"cell": pl.String},
-        separator=_UNUSED,
-        eol_char=delimiter,
-        quote_char=None,
-    ).to_series()
-    if delimiter == " ":
-        cells = cells.drop_nulls()
-    elif b" " in text or (delimiter != "\t" and b"\t" in text) or not text.isascii():
-        cells = cells.str.strip_chars()
-    marks = (cells == _ROW_END).arg_true().to_numpy().astype(np.int64)
-    return Block(cells, marks[:-1] + 1, np.diff(marks) - 1, np.arange(len(marks) - 1) + first_line)
-
-
-def split_quoted(text: str, delimiter: str, first_line: int) -> tuple[list[list[str]], list[int]]:
-    """The rows, and the line on which each begins."""
-    lines = io.StringIO(text, newline="").readlines()
-    if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
-    rows, numbers = [], []
-    position = 0
-    while position < len(lines):
-        begun = position
-        rest = map(lines.__getitem__, range(begun, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            for row in reader:
-                rows.append(row)
-                numbers.append(first_line + position)
-                position = begun + reader.line_num
-        except csv.Error:
-            rows.append(_loosely_quoted(lines[position], delimiter, first_line + position))
-            numbers.append(first_line + position)
-            position += 1
-    return rows, numbers
-
-
-def _loosely_quoted(line: str, delimiter: str, number: int) -> list[str]:
-    """Text may follow a closing quote, as padding does, if the row is on one line."""
-    first, *rest = csv.reader([line, ""], delimiter=delimiter, skipinitialspace=True)
-    if not rest:
-        raise InvalidTable(
-            f"A quote on line {number} is never closed. Close it, and write a quote inside a "
-            'quoted cell twice: "". If the file was cut short, send it again.',
-            ["lines", number],
-        )
-    return first
-
-
-def block_of(rows: list[list[str]], lines: list[int]) -> Block:
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    cells = pl.Series("cell", list(chain.from_iterable(rows)), pl.String).str.strip_chars()
-    return Block(cells, lengths.cumsum() - lengths, lengths, np.array(lines, np.int64))
-
-
-def coded_text(cells: pl.Series) -> Coded:
-    if len(cells) < 2_000 and cells.str.len_bytes().sum() < CHUNK_BYTES:
-        return Coded.of(cells.to_list())
-    levels = cells.drop_nulls().unique(maintain_order=True)
-    if len(levels) == len(cells):
-        return Coded(np.arange(len(cells), dtype=np.int32), levels.to_list())
-    codes = cells.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1)
-    return Coded(codes.to_numpy(), levels.to_list())
+    numbers = scanned.numbers.reshape(-1)
+    places = np.flatnonzero(np.isinf(numbers))
+    if places.size:
+        text = scanned.joined(scanned.spans.reshape(-1, 2).take(places, axis=0))
+        lines = pl.read_lines(text.translate(bytes.maketrans(b",\0", b".\n"))).to_series()
+        numbers[places] = values = lines.cast(pl.Float64).to_numpy()
+        too_large = places[np.isinf(values)]
+        numbers[too_large] = np.nan
+        scanned.seen[too_large % len(scanned.seen)] |= scanning.TEXT

@@ -1,6 +1,7 @@
 """CSV, TSV and their kin."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -10,9 +11,16 @@ from analogizer.errors import InvalidTable
 from analogizer.limits import Limits
 from analogizer.table import Cells, Options
 from analogizer.table.cells import check_size
-from analogizer_service.tables.blocks import Block, Chunk, chunks_of, split, split_quoted
+from analogizer_service.tables.blocks import Block
+from analogizer_service.tables.chunks import Chunk, chunks_of, split_quoted
 from analogizer_service.tables.grid import Piece, read_grid
-from analogizer_service.tables.layout import Row, find_layout, is_value, usual_width
+from analogizer_service.tables.layout import (
+    Row,
+    find_layout,
+    is_value,
+    leave_out_footer,
+    usual_width,
+)
 
 # In order of preference: a comma may be a decimal mark, and the others seldom occur by chance.
 _DELIMITERS = "\t;|,"
@@ -22,6 +30,7 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
 _SAMPLE_LINES = 200
 _SAMPLE_BYTES = 1 << 17
 _FEWEST_LINES = 4
+_TAIL_LINES = 12
 
 
 def read_delimited(text: bytes, options: Options, limits: Limits, names: Sequence[str]) -> Cells:
@@ -35,17 +44,42 @@ def read_delimited(text: bytes, options: Options, limits: Limits, names: Sequenc
     else:
         sample = _sample(head, delimiter, options.skip or 0)
     layout = find_layout(sample, options, names)
+    if layout.header and len(set(layout.header)) < len(layout.header):
+        line = head.encode().splitlines()[layout.first_line - 2 - (options.skip or 0)]
+        layout.header = _told_apart(layout.header, line.decode().split(delimiter))
     if delimiter == "," and layout.decimal is None:
         layout.decimal = "."
 
-    def read(chunk: Chunk) -> Block:
-        return split(text[chunk.start : chunk.stop], delimiter, chunk.first_line)
+    chunks = list(chunks_of(text, delimiter.encode(), limits))
+    leave_out_footer(layout, _tail(text, chunks[-1], delimiter))
 
-    pieces = [
-        Piece(partial(read, chunk), chunk.n_lines)
-        for chunk in chunks_of(text, delimiter.encode(), limits)
-    ]
+    def read(chunk: Chunk) -> Block:
+        stretch = memoryview(text)[chunk.start : chunk.stop]
+        return Block.of_lines(stretch, delimiter, chunk.first_line)
+
+    pieces = [Piece(partial(read, chunk), chunk.first_line, chunk.n_lines) for chunk in chunks]
     return read_grid(pieces, layout, options, limits)
+
+
+def _told_apart(names: list[str], written: list[str]) -> list[str]:
+    """Names that differ only in their padding keep it."""
+    written = [cell.replace('"', "") for cell in written]
+    if names != list(map(str.strip, written)):
+        return names
+    uses = Counter(names)
+    return [
+        cell if name and uses[name] > 1 else name for name, cell in zip(names, written, strict=True)
+    ]
+
+
+def _tail(text: bytes, last: Chunk, delimiter: str) -> list[Row]:
+    """The last rows, unless they may begin inside a quoted cell."""
+    start = max(0, last.stop - _SAMPLE_BYTES)
+    lines = text[start : last.stop].splitlines(keepends=True)[1:][-_TAIL_LINES:]
+    if any(line.count(b'"') % 2 for line in lines):
+        return []
+    n_above = last.first_line - 1 + last.n_lines - len(lines)
+    return _sample(b"".join(lines).decode(), delimiter, n_above)
 
 
 def _head(text: bytes, skip: int, limits: Limits) -> str:

@@ -57,7 +57,7 @@ def read_cells(
     if data.startswith(b"\x1f\x8b"):
         data = _gunzipped(data, max_bytes)
     format = format or _declared(content_type) or _binary_format(data)
-    # polars takes a while to import, so a process that only sees JSON never does.
+    # polars takes a while to import, so each reader is imported when it is first needed.
     if format == "xlsx":
         from analogizer_service.tables.xlsx import read_xlsx
 
@@ -65,7 +65,7 @@ def read_cells(
     if format == "parquet":
         from analogizer_service.tables.parquet import read_parquet
 
-        return read_parquet(data, options, limits)
+        return read_parquet(data, options, limits, max_bytes)
     text = _utf8(data)
     format = format or _text_format(text)
     if format in ("json", "jsonl"):

@@ -1,13 +1,14 @@
 """Blocks of text become cells, a piece at a time, so that the text is never all held twice."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
-import polars as pl
 
 from analogizer.errors import AmbiguousTable
-from analogizer.learner import Floats, Indices
+from analogizer.learner import Indices
 from analogizer.limits import Limits
 from analogizer.parallel import parallel_map
 from analogizer.table import Cells, Coded, Options
@@ -17,94 +18,99 @@ from analogizer.table.inference import LABEL_NAMES
 from analogizer.table.kinds import names_an_id
 from analogizer.table.names import folded
 from analogizer.table.spellings import class_like
-from analogizer_service.tables.blocks import Block, coded_text
+from analogizer_service.tables.blocks import Block, Scanned, scan
 from analogizer_service.tables.layout import Layout, no_rows
-from analogizer_service.tables.slabs import Slab, even_rows, read_plain_numbers
+from analogizer_service.tables.scanning import NOT_INTEGER, TEXT, ZERO_PADDED, Bytes
+
+_UNREAD = TEXT | ZERO_PADDED
+_MOST_REREADS = 20
 
 
 @dataclass(slots=True)
 class Piece:
-    """A block that can be read again, and the most rows that it may have."""
+    """A block that can be read again, and the lines that it covers."""
 
     read: Callable[[], Block]
-    most_rows: int
+    first_line: int
+    n_lines: int
+
+    def most_rows(self, layout: Layout) -> int:
+        return max(0, self.n_lines - max(0, layout.first_line - self.first_line))
 
 
 @dataclass(slots=True)
 class _Part:
-    """What is kept of a piece. `text` holds the cells of the columns in `kept`, in that order."""
+    """What is kept of a piece. `texts` has some columns' cells, each ended by a zero byte."""
 
     piece: Piece
-    numbers: Floats
     lines: Indices
     uneven: Indices
     n_empty: int
-    unread: Flags
-    integers: Flags
-    kept: Indices = field(init=False)
-    text: pl.Series = field(init=False)
+    seen: Bytes
+    texts: dict[int, bytes] = field(default_factory=dict)
     n_rereads: int = 0
 
-    def keep(self, slab: Slab, columns: Flags) -> None:
-        self.kept = np.flatnonzero(columns & (self.unread | ~self.integers))
-        self.text = slab.columns(self.kept).rechunk()
+    def keep(self, scanned: Scanned, columns: Flags) -> None:
+        for column in np.flatnonzero(columns).tolist():
+            self.texts[column] = scanned.joined(scanned.spans[:, column])
 
 
 class _Grid:
     def __init__(self, pieces: Sequence[Piece], layout: Layout, options: Options) -> None:
         self._layout, self._options = layout, options
-        self._wanted = _likely_asked_for(layout, options) | (len(pieces) <= 2)
-        starts = np.cumsum([0, *(piece.most_rows for piece in pieces)]).tolist()
+        self._wanted = np.zeros(layout.width, bool)
+        starts = np.cumsum([0, *(piece.most_rows(layout) for piece in pieces)]).tolist()
         self.numbers = np.empty((starts[-1], layout.width))
         work = list(zip(pieces, starts, strict=False))
         self.parts = [self._read(*work[0], is_first=True)]
-        self.parts += parallel_map(lambda each: self._read(*each), work[1:])
-        self.unread = np.any([part.unread for part in self.parts], axis=0)
-        self.integers = np.all([part.integers for part in self.parts], axis=0)
+        if len(work) > 1:
+            self.parts += parallel_map(lambda each: self._read(*each), work[1:])
+        seen = np.bitwise_or.reduce([part.seen for part in self.parts])
+        self.unread = (seen & _UNREAD) > 0
+        self.integers = seen == 0
         self._close_gaps(starts)
 
-    def _slab(self, piece: Piece) -> Slab:
-        return even_rows(piece.read(), self._layout, self._options)
-
     def _read(self, piece: Piece, start: int, is_first: bool = False) -> _Part:
-        slab = self._slab(piece)
-        numbers = self.numbers[start : start + len(slab.lines)]
-        flags = read_plain_numbers(slab, self._layout, self._options, numbers)
-        part = _Part(piece, numbers, slab.lines, slab.uneven, slab.n_empty, *flags)
+        out = self.numbers[start : start + piece.most_rows(self._layout)]
+        scanned = scan(piece.read(), self._layout, self._options, out)
+        part = _Part(piece, scanned.lines, scanned.uneven, scanned.n_empty, scanned.seen)
         if is_first:
-            loose = np.flatnonzero(~part.integers & ~part.unread).tolist()
-            self._wanted[class_like(numbers, loose)] = True
-        part.keep(slab, self._wanted | part.unread)
+            loose = np.flatnonzero(scanned.seen == NOT_INTEGER).tolist()
+            self._wanted = _likely_asked_for(self._layout, self._options) & (scanned.seen > 0)
+            self._wanted[class_like(scanned.numbers, loose)] = True
+            self._wanted |= (scanned.seen & _UNREAD) > 0
+        part.keep(scanned, self._wanted | ((scanned.seen & _UNREAD) > 0))
         return part
 
     def _close_gaps(self, starts: list[int]) -> None:
-        """Pieces with fewer rows than lines leave room unused. That at the top may stay."""
-        top = end = starts[1] - len(self.parts[0].lines)
+        """Pieces with fewer rows than lines leave room unused."""
+        end = 0
         for part, start in zip(self.parts, starts, strict=False):
-            place = self.numbers[end : end + len(part.lines)]
+            n_rows = len(part.lines)
             if start != end:
-                place[:] = part.numbers
-            part.numbers, end = place, end + len(place)
-        self.numbers = self.numbers[top:end]
+                self.numbers[end : end + n_rows] = self.numbers[start : start + n_rows]
+            end += n_rows
+        self.numbers = self.numbers[:end]
 
     def written(self, column: int) -> Coded:
-        if self.integers[column] and not self.unread[column]:
+        if self.integers[column]:
             return Coded.of_numbers(self.numbers[:, column], lambda number: str(int(number)))
-        return coded_text(pl.concat([self._text(part, column) for part in self.parts]))
+        code_of: dict[str, int] = defaultdict(count().__next__, {"": -1})
+        codes = []
+        for part in self.parts:
+            cells = self._text(part, column).decode().split("\0")[:-1]
+            codes.append(np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells)))
+        return Coded(np.concatenate(codes), list(code_of)[1:])
 
-    def _text(self, part: _Part, column: int) -> pl.Series:
-        if part.integers[column] and not part.unread[column]:
-            numbers = pl.Series("cell", part.numbers[:, column], nan_to_null=True)
-            return numbers.cast(pl.Int64).cast(pl.String)
-        at = int(part.kept.searchsorted(column))
-        if part.kept[at : at + 1].tolist() != [column]:
+    def _text(self, part: _Part, column: int) -> bytes:
+        if column not in part.texts:
             # Reading again for each column would take time in the square of the width.
             part.n_rereads += 1
-            columns = self._wanted | self.unread | (part.n_rereads > 2)
+            columns = self.unread | (part.n_rereads > _MOST_REREADS)
             columns[column] = True
-            part.keep(self._slab(part.piece), columns)
-            at = int(part.kept.searchsorted(column))
-        return part.text.slice(at * len(part.lines), len(part.lines))
+            spare = np.empty((part.piece.most_rows(self._layout), self._layout.width))
+            part.keep(scan(part.piece.read(), self._layout, self._options, spare), columns)
+        return part.texts[column]
 
 
 def _likely_asked_for(layout: Layout, options: Options) -> Flags:
@@ -116,9 +122,7 @@ def _likely_asked_for(layout: Layout, options: Options) -> Flags:
 
 
 def read_grid(pieces: Sequence[Piece], layout: Layout, options: Options, limits: Limits) -> Cells:
-    check_size(
-        sum(piece.most_rows for piece in pieces) - layout.first_line + 1, layout.width, limits
-    )
+    check_size(sum(piece.most_rows(layout) for piece in pieces), layout.width, limits)
     grid = _Grid(pieces, layout, options)
     warnings = layout.warnings + _account_for_rows(grid.parts, layout, options)
     if len(grid.numbers) == 0:

@@ -1,6 +1,7 @@
 """Where the table is in a text file or a sheet, judged by its first rows."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from analogizer.table.numbers import MISSING_NUMBER, Mark, parse_number
 
 _MOST_TITLE_ROWS = 30
 _SAMPLE_COLUMNS = 100
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 _DEFAULT_NAME = re.compile(r"x[0-9]+")
 
 
@@ -36,6 +38,7 @@ class Layout:
     width: int
     first_line: int
     decimal: Mark | None
+    last_line: int = sys.maxsize
     warnings: list[str] = field(default_factory=list)
 
 
@@ -46,7 +49,7 @@ def find_layout(sample: list[Row], options: Options, names: Sequence[str]) -> La
         raise no_rows()
     n_titles = _count_titles(rows) if options.skip is None else 0
     titles, (first, *body) = rows[:n_titles], rows[n_titles:]
-    layout = Layout(None, len(first.cells), first.line, options.decimal or _decimal_mark(rows))
+    layout = Layout(None, len(first.cells), first.line, options.decimal or decimal_mark(rows))
     if titles:
         layout.warnings.append(
             f"The text above line {first.line}, from {shown(' '.join(titles[0].cells).strip())}, "
@@ -64,6 +67,35 @@ def find_layout(sample: list[Row], options: Options, names: Sequence[str]) -> La
             "Use header=true if it names them."
         )
     return layout
+
+
+def leave_out_footer(layout: Layout, last_rows: list[Row]) -> None:
+    """Notes below an empty line, and a row of totals, are not rows of the table."""
+    rows = [row for row in last_rows if row.line >= layout.first_line]
+    end = len(rows)
+    while end > 1 and layout.width > 2 and rows[end - 1].n_filled == 1:
+        end -= 1
+    is_apart = end < len(rows) and rows[end].line > rows[end - 1].line + 1
+    if not is_apart or any(is_value("".join(row.cells)) for row in rows[end:]):
+        end = len(rows)
+    totals = [bool(_TOTAL.fullmatch(next(filter(None, row.cells)))) for row in rows[:end]]
+    if end > 2 and totals[-1] and not any(totals[:-1]) and _tops_the_rest(rows[:end]):
+        end -= 1
+    if end < len(rows):
+        layout.last_line = rows[end].line - 1
+        layout.warnings.append(
+            f"The text from line {rows[end].line} on, {shown(' '.join(rows[end].cells).strip())}, "
+            "was passed over as totals or notes."
+        )
+
+
+def _tops_the_rest(rows: list[Row]) -> bool:
+    """Whether the last row has a number that is at least the sum of those above it."""
+    for column in zip(*(row.cells for row in rows), strict=False):
+        *above, last = (parse_number(c, ".") or parse_number(c, ",") or 0 for c in column)
+        if last >= 0.999 * sum(above) > 0:
+            return True
+    return False
 
 
 def no_rows() -> InvalidTable:
@@ -181,7 +213,7 @@ def _fitted_header(header: list[str], body: list[Row]) -> list[str]:
     return header
 
 
-def _decimal_mark(rows: list[Row]) -> Mark | None:
+def decimal_mark(rows: list[Row]) -> Mark | None:
     """The mark that most of the numbers which can only be read one way have."""
     votes: Counter[Mark] = Counter()
     cells = {cell for row in rows for cell in _ends(row.cells) if "," in cell or "." in cell}

@@ -1,21 +1,27 @@
 """Parquet."""
 
 import io
+import os
+import subprocess
+import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from analogizer.errors import AnalogizerError, Unreadable
+from analogizer.errors import AnalogizerError, OverLimit, Unreadable
 from analogizer.limits import Limits
-from analogizer.table import Cells, Options, column_cells
+from analogizer.table import Cells, Coded, Options, column_cells
 from analogizer.table.cells import check_size
-from analogizer_service.tables.blocks import coded_text
+
+_CHILD = Path(__file__).with_name("parquet_child.py")
+_MOST_SECONDS = 300
 
 
-def read_parquet(data: bytes, options: Options, limits: Limits) -> Cells:
+def read_parquet(data: bytes, options: Options, limits: Limits, max_bytes: int) -> Cells:
     try:
-        frame = _read_frame(data, limits)
+        frame = _decode(data, limits, max_bytes)
         columns = {series.name: _values(series) for series in frame.iter_columns()}
     except AnalogizerError:
         raise
@@ -27,19 +33,25 @@ def read_parquet(data: bytes, options: Options, limits: Limits) -> Cells:
     return column_cells(columns, options, limits)
 
 
-def _read_frame(data: bytes, limits: Limits) -> pl.DataFrame:
-    scan = pl.scan_parquet(io.BytesIO(data))
-    n_rows = scan.select(pl.len()).collect().item()
-    check_size(n_rows, len(scan.collect_schema()), limits)
-    first = scan.head(1).collect()
-    lists = [series for series in first.iter_columns() if _is_list(series)]
-    width = first.width + sum(len(series.explode()) - 1 for series in lists)
+def _decode(data: bytes, limits: Limits, max_bytes: int) -> pl.DataFrame:
+    sizes = (limits.max_cells, limits.max_columns, max_bytes)
+    child = subprocess.run(
+        [sys.executable, "-P", _CHILD, *map(str, sizes)],
+        input=data,
+        capture_output=True,
+        timeout=_MOST_SECONDS,
+        env=os.environ | {"POLARS_MAX_THREADS": "2", "RUST_BACKTRACE": "0"},
+    )
+    if child.returncode and b"memory allocation" in child.stderr:
+        raise OverLimit(
+            "The Parquet file unpacks to far more than its rows and columns account for. It is "
+            "damaged, or has huge cells: remove them, or send the rows in several requests."
+        )
+    child.check_returncode()
+    output = io.BytesIO(child.stdout)
+    n_rows, width = map(int, output.readline().split())
     check_size(n_rows, width, limits)
-    return scan.collect()
-
-
-def _is_list(series: pl.Series) -> bool:
-    return isinstance(series.dtype, pl.List | pl.Array)
+    return pl.read_ipc_stream(output.read())
 
 
 def _values(series: pl.Series) -> Any:
@@ -50,10 +62,17 @@ def _values(series: pl.Series) -> Any:
     if dtype.is_integer() and not series.has_nulls() and dtype not in (pl.Int128, pl.UInt128):
         return series.to_numpy()
     if dtype in (pl.String, pl.Categorical, pl.Enum):
-        return coded_text(series.cast(pl.String)).values()
+        return _texts(series.cast(pl.String))
     if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric() and len(series):
         lists = series.cast(pl.List(pl.Float64))
         if not lists.has_nulls() and lists.list.len().n_unique() == 1 and len(lists[0]) > 1:
             return lists.explode().to_numpy().reshape(len(series), -1)
         return [None if cell is None else np.asarray(cell) for cell in lists]
     return series.to_list()
+
+
+def _texts(series: pl.Series) -> list[Any]:
+    """Equal texts are one object, as they are one entry in the file."""
+    levels = series.drop_nulls().unique()
+    codes = series.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1)
+    return Coded(codes.to_numpy(), levels.to_list()).values()

@@ -1,6 +1,6 @@
 """JSON tables and JSON Lines."""
 
-import io
+import re
 from typing import Any
 
 import orjson
@@ -9,18 +9,23 @@ from analogizer.errors import OverLimit, Unreadable
 from analogizer.limits import Limits
 from analogizer.table import Cells, Options, json_cells
 
+_FIRST_OF_SEVERAL = re.compile(rb"\s*+([^\r\n]++)\s++[\[{]")
+
+
+def parse_json(text: bytes, limits: Limits) -> Any:
+    _check_count(text, limits)
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise _unreadable(error, error.lineno) from None
+
 
 def read_json(text: bytes, as_lines: bool, options: Options, limits: Limits) -> Cells:
-    _check_count(text, limits)
-    if as_lines:
+    """Text of several lines, the first of which is whole JSON, is JSON Lines."""
+    if as_lines or _has_lines(text):
+        _check_count(text, limits)
         return json_cells(_parse_lines(text), options, limits)
-    try:
-        payload = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        if error.lineno == 1 or not _is_json(io.BytesIO(text.lstrip()).readline()):
-            raise _unreadable(error, error.lineno) from None
-        payload = _parse_lines(text)
-    return json_cells(payload, options, limits)
+    return json_cells(parse_json(text, limits), options, limits)
 
 
 def _check_count(text: bytes, limits: Limits) -> None:
@@ -35,12 +40,12 @@ def _check_count(text: bytes, limits: Limits) -> None:
         )
 
 
-def _is_json(line: bytes) -> bool:
+def _has_lines(text: bytes) -> bool:
+    first = _FIRST_OF_SEVERAL.match(text)
     try:
-        orjson.loads(line)
+        return first is not None and orjson.loads(first[1]) is not None
     except orjson.JSONDecodeError:
         return False
-    return True
 
 
 def _parse_lines(text: bytes) -> list[Any]:

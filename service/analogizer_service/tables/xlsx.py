@@ -1,7 +1,9 @@
 """Excel workbooks. A sheet is read as the CSV file that it would be saved as, at full precision."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from itertools import islice
@@ -14,13 +16,21 @@ from analogizer.limits import Limits
 from analogizer.table import Cells, Options, label_text
 from analogizer.table.categories import tidy_number
 from analogizer.table.columns import listed, shown
-from analogizer_service.tables.blocks import Block, block_of
+from analogizer_service.tables.blocks import Block
 from analogizer_service.tables.grid import Piece, read_grid
-from analogizer_service.tables.layout import Row, find_layout, no_rows
+from analogizer_service.tables.layout import (
+    Layout,
+    Row,
+    decimal_mark,
+    find_layout,
+    leave_out_footer,
+    no_rows,
+)
 from analogizer_service.tables.xlsx_size import check_workbook
 
 _BLOCK_CELLS = 1 << 17
 _SAMPLE_ROWS = 200
+_TAIL_ROWS = 12
 
 
 def read_xlsx(
@@ -28,8 +38,9 @@ def read_xlsx(
 ) -> Cells:
     try:
         check_workbook(data, limits, max_bytes)
-        sheet, warnings = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), options)
-        blocks = list(_blocks(sheet))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet, warnings = _choose_sheet(workbook, options)
+        layout, pieces = _read_sheet(sheet, options, names)
     except (AnalogizerError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException:  # A panic in the reader is not an Exception.
@@ -37,27 +48,22 @@ def read_xlsx(
             "The file is not a whole xlsx workbook: it may be cut short, protected by a password, "
             "an old .xls or another kind of zip. Save it as .xlsx or CSV."
         ) from None
-    layout = find_layout(
-        list(islice(_rows(blocks), _SAMPLE_ROWS + (options.skip or 0))), options, names
-    )
-    # Cells that hold numbers were written with a point, whatever text cells use.
-    layout.decimal = "."
     layout.warnings += warnings
-    pieces = [Piece(partial(blocks.__getitem__, at), len(b.lines)) for at, b in enumerate(blocks)]
     return read_grid(pieces, layout, options, limits)
 
 
 def _choose_sheet(workbook: CalamineWorkbook, options: Options) -> tuple[CalamineSheet, list[str]]:
     sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=True)
     if options.sheet is not None:
         if options.sheet not in (names := [each.name for each in sheets]):
             raise InvalidInput(
                 f"There is no sheet {shown(options.sheet)}. The sheets are {listed(names)}.",
                 ["sheet"],
             )
-        return workbook.get_sheet_by_name(options.sheet), []
+        return load(options.sheet), []
     visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
-    filled = [sheet for sheet in map(workbook.get_sheet_by_name, visible) if sheet.height]
+    filled = [sheet for sheet in map(load, visible) if sheet.height]
     # A sheet of one column or one row beside a real table is a cover or notes.
     tables = [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled
     if not tables:
@@ -73,24 +79,51 @@ def _choose_sheet(workbook: CalamineWorkbook, options: Options) -> tuple[Calamin
     return tables[0], [warning] if others else []
 
 
-def _blocks(sheet: CalamineSheet) -> Iterator[Block]:
+def _read_sheet(
+    sheet: CalamineSheet, options: Options, names: Sequence[str]
+) -> tuple[Layout, list[Piece]]:
     if not sheet.height:
-        return
-    rows = sheet.iter_rows()
-    line = 1
+        raise no_rows()
+    n_sampled = _SAMPLE_ROWS + (options.skip or 0)
+    # Numbers are written with the decimal mark of those that were typed as text.
+    typed = _sample(islice(_rows(sheet), n_sampled), lambda v: v if type(v) is str else "")
+    mark = options.decimal or decimal_mark(typed)
+    write = partial(_text, mark=mark or ".")
+    layout = find_layout(_sample(islice(_rows(sheet), n_sampled), write), options, names)
+    layout.decimal = mark or layout.decimal
+    rows, pieces, last_rows = _rows(sheet), [], deque[tuple[int, list[Any]]](maxlen=_TAIL_ROWS)
     while batch := list(islice(rows, max(1, _BLOCK_CELLS // sheet.width))):
-        texts = [list(map(_text, row[-sheet.width :])) for row in batch]
-        yield block_of(texts, list(range(line, line := line + len(batch))))
+        block = Block.of_rows((map(write, row) for _, row in batch), (line for line, _ in batch))
+        pieces.append(Piece(partial(replace, block), batch[0][0], len(batch)))
+        last_rows += batch
+    leave_out_footer(layout, _sample(last_rows, write))
+    return layout, pieces
 
 
-def _text(value: Any) -> str:
+def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Any]]]:
+    """Each row with its number. A cell that is merged downwards counts in each of its rows."""
+    first_column = sheet.start[1] if sheet.start else 0
+    merges = defaultdict(list)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and 0 <= left - first_column < sheet.width:
+            merges[top].append((left - first_column, bottom))
+    carried: dict[int, tuple[Any, int]] = {}
+    for position, cells in enumerate(sheet.iter_rows()):
+        row = cells[-sheet.width :]
+        if carried or position in merges:
+            carried = {column: each for column, each in carried.items() if each[1] >= position}
+            carried |= {column: (row[column], bottom) for column, bottom in merges[position]}
+            for column, (value, _) in carried.items():
+                row[column] = value
+        yield position + 1, row
+
+
+def _sample(rows: Iterable[tuple[int, list[Any]]], write: Callable[[Any], str]) -> list[Row]:
+    sample = (Row([write(value).strip() for value in row], line) for line, row in rows)
+    return [row for row in sample if row.n_filled]
+
+
+def _text(value: Any, mark: str) -> str:
     if type(value) is float:
-        return str(tidy_number(value))
+        return str(tidy_number(value)).replace(".", mark)
     return value.isoformat() if isinstance(value, date) else label_text(value)
-
-
-def _rows(blocks: list[Block]) -> Iterator[Row]:
-    for block in blocks:
-        for start, length, line in zip(block.starts, block.lengths, block.lines, strict=True):
-            if (row := Row(block.cells.slice(start, length).to_list(), int(line))).n_filled:
-                yield row
