@@ -59,8 +59,8 @@ class Schema:
         """
         if type(rows) is dict and len(rows) == 1:
             rows = rows["rows"] if type(rows.get("rows")) is list else rows
-        if not labelled and isinstance(rows, list | np.ndarray):
-            if isinstance(rows, list) and len(rows) * self._width > limits.max_cells:
+        if not labelled and (isinstance(rows, list) or (type(rows) is np.ndarray and rows.ndim)):
+            if len(rows) * self._width > limits.max_cells:
                 check_size(len(rows), self._width, limits)
             table = self._quick.rows(rows) if isinstance(rows, list) else self._quick.matrix(rows)
             if table is not None:
