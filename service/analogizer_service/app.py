@@ -61,7 +61,7 @@ def create_app(settings: Settings) -> "App":
 class App(Flask):
     def __init__(self, services: Services) -> None:
         super().__init__(__name__, static_folder=None)
-        self.extensions["analogizer"] = services
+        self.services = self.extensions["analogizer"] = services
         self.url_map.merge_slashes = False
         for blueprint in BLUEPRINTS:
             self.register_blueprint(blueprint)

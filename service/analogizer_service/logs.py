@@ -1,6 +1,8 @@
 """Logs: one JSON object a line on standard error, with no row data."""
 
 import logging
+import os
+import select
 import sys
 import traceback
 from contextlib import suppress
@@ -32,9 +34,10 @@ def line(created: float, level: str, message: str, fields: dict[str, Any]) -> by
 def write(lines: list[bytes]) -> None:
     """For request lines, which are too many to pass through `logging`."""
     with suppress(OSError):  # a log that cannot be written must not stop the service
-        for text in lines:
-            sys.stderr.buffer.write(text + b"\n")
-        sys.stderr.buffer.flush()
+        # A pipe keeps only so many bytes of one write together, and workers share it.
+        step = max(1, select.PIPE_BUF // (max(map(len, lines)) + 1))
+        for start in range(0, len(lines), step):
+            os.write(sys.stderr.fileno(), b"\n".join([*lines[start : start + step], b""]))
 
 
 class _JSONFormatter(logging.Formatter):

@@ -29,6 +29,7 @@ class Services:
     jobs: Jobs
     working_places: threading.Semaphore = field(default_factory=_places)
     waiting_places: threading.Semaphore = field(default_factory=_places)
+    stopping: threading.Event = field(default_factory=threading.Event)
 
     @cached_property
     def limits(self) -> Limits:

@@ -1,5 +1,6 @@
 """Fitting: queue the job, and wait a while for it."""
 
+import time
 from contextlib import nullcontext
 from typing import Any
 
@@ -18,7 +19,15 @@ from analogizer_service.api.replies import JSON, json_reply
 from analogizer_service.api.routing import PREFIX, REF, route
 from analogizer_service.api.schemas import Payload, Source
 from analogizer_service.api.validation import validate
-from analogizer_service.errors import Busy, DiskFull, Interrupted, NotFound, OutOfMemory, QueueFull
+from analogizer_service.errors import (
+    Busy,
+    DiskFull,
+    Interrupted,
+    NotFound,
+    OutOfMemory,
+    QueueFull,
+    StoreUnreachable,
+)
 from analogizer_service.store.datasets import DatasetPin, load_table
 from analogizer_service.store.records import Job, Version
 
@@ -27,6 +36,7 @@ blueprint = Blueprint("fits", __name__, url_prefix=f"{PREFIX}/models")
 # A larger table is left for the trainer to load and check, to spare the web worker.
 _MOST_CELLS_CHECKED_HERE = 2_000_000
 _SMALL_BODY_BYTES = 1 << 16
+_WAIT_SLICE_SECONDS = 3
 _FAILURES = [InvalidTable, NotConverged, NotSeparable, OutOfMemory, Interrupted, Stopped]
 
 
@@ -118,10 +128,18 @@ def _awaited(job: Job, seconds: float) -> Job:
     context = services()
     if seconds == 0 or not context.waiting_places.acquire(blocking=False):
         return job
+    deadline = time.monotonic() + seconds
     try:
-        return context.jobs.wait(job["id"], seconds)
+        # The job outlives an outage or a stop, and an error would invite a second submission.
+        while job["finished_at"] is None and (left := deadline - time.monotonic()) > 0:
+            job = context.jobs.wait(job["id"], min(left, _WAIT_SLICE_SECONDS))
+            if context.stopping.is_set():
+                break
+    except StoreUnreachable:
+        pass
     finally:
         context.waiting_places.release()
+    return job
 
 
 def _located(value: Any, status: int, path: str) -> Response:

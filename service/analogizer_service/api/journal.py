@@ -73,4 +73,7 @@ class Journal:
     def _keep_flushing(self) -> None:
         while True:
             time.sleep(_FLUSH_SECONDS)
-            self.flush()
+            try:
+                self.flush()
+            except OSError as error:
+                log.error("Cannot write the metrics: %s", error.strerror)

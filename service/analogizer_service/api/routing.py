@@ -1,6 +1,5 @@
 """The one way a route is declared. The guard and the OpenAPI document read these records."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -16,13 +15,12 @@ from analogizer_service.api.context import services, working
 from analogizer_service.api.replies import json_reply, no_content
 from analogizer_service.api.schemas import NoQuery
 from analogizer_service.api.validation import validate
-from analogizer_service.store.refs import NAME_PATTERN
+from analogizer_service.store.refs import NAME_PATTERN, check_name
 
 PREFIX = "/api/v1"
 
 NAME = NAME_PATTERN
 REF = f"{NAME}(@{NAME})?"
-PATH_PATTERNS = {"name": re.compile(NAME), "alias": re.compile(NAME), "ref": re.compile(REF)}
 
 View = Callable[..., Any]
 ErrorReply = Callable[[AnalogizerError, int], Response]
@@ -87,7 +85,9 @@ def routes_of(app: Flask) -> dict[str, Route]:
 
 
 def _serve(record: Route, view: View, arguments: dict[str, Any]) -> Response:
-    _check_names(arguments)
+    for part in ("name", "alias"):
+        if part in arguments:
+            check_name(arguments[part], part)
     if record.query is not None:
         arguments["query"] = _read_query(record.query)
     elif record.rule.startswith(PREFIX) and request.query_string:
@@ -99,17 +99,6 @@ def _serve(record: Route, view: View, arguments: dict[str, Any]) -> Response:
     if isinstance(result, Response):
         return result
     return no_content() if result is None else json_reply(result, next(iter(record.replies)))
-
-
-def _check_names(path: Mapping[str, Any]) -> None:
-    for part, text in path.items():
-        if part in PATH_PATTERNS and not PATH_PATTERNS[part].fullmatch(text):
-            suffix = ", then perhaps @version or @alias" if part == "ref" else ""
-            raise InvalidInput(
-                f"{text[:120]!r} is not a valid name. Use up to 100 letters, digits, dots, "
-                f"underscores and hyphens, starting with a letter or digit{suffix}.",
-                loc=[part],
-            )
 
 
 @cache

@@ -63,7 +63,12 @@ def build_document(app: Flask) -> Json:
     about = metadata("analogizer")
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Analogizer", "version": about["Version"], "summary": about["Summary"], "description": _ABOUT},
+        "info": {
+            "title": "Analogizer",
+            "version": about["Version"],
+            "summary": about["Summary"],
+            "description": _ABOUT,
+        },
         "tags": [{"name": name, "description": text} for name, text in _ABOUT_TAGS.items()],
         "paths": paths,
         "components": {

@@ -14,7 +14,7 @@ _LINGER_SECONDS = 5
 
 
 class Connection:
-    """What gunicorn's parser reads from and its response writes to.
+    """What gunicorn's parser reads from, and replies are written to.
 
     The kernel does the timing out, a tick at a time: Python's own timeouts would add a system
     call, and with it a wait for the GIL, to every read and write.

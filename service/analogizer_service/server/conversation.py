@@ -1,6 +1,8 @@
-"""Answers the requests of one connection, with gunicorn's parser and response writer."""
+"""Answers the requests of one connection, which gunicorn's parser reads."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
 
@@ -8,6 +10,7 @@ from gunicorn import http
 from gunicorn.http import wsgi
 from gunicorn.http.body import LengthReader
 from gunicorn.http.errors import LimitRequestHeaders, LimitRequestLine, ParseException
+from werkzeug.http import http_date
 
 from analogizer.errors import AnalogizerError, OverLimit
 from analogizer_service.api.journal import begin
@@ -36,47 +39,59 @@ class Conversation:
         """Answer one request, and say whether another may follow."""
         try:
             request = self._parser.mesg_class(self._config, self._parser.unreader, self._client)
-            response, environ = wsgi.create(
+            _, environ = wsgi.create(
                 request, self._connection, self._client, self._server, self._config
             )
         except (ParseException, TimeoutError) as raised:
             self._refuse(*_refusal(raised))
             return False
         environ["wsgi.multithread"] = True
-        pieces = self._app(environ, response.start_response)
-        self._connection.take_back_continue()
+        started: list[Any] = []
+        pieces = self._app(environ, lambda *status_and_headers: started.extend(status_and_headers))
+        status, headers = started
         body_left = not _is_read(request.body)
-        if body_left or not keep_alive:
-            response.force_close()
-        self._send(response, pieces)
-        if body_left:
-            self._connection.linger()
-        return not response.should_close()
-
-    def _send(self, response: Any, pieces: Any) -> None:
+        # A reply of no stated length ends where the connection does.
+        has_end = status.startswith(("204", "304")) or "Content-Length" in dict(headers)
+        keep_alive = keep_alive and has_end and not body_left and not request.should_close()
         try:
-            for piece in pieces:
-                response.write(piece)
-            response.close()
-            self._connection.flush()
+            self._send(status, headers, pieces, keep_alive)
         finally:
             if hasattr(pieces, "close"):
                 pieces.close()
+        if body_left:
+            self._connection.linger()
+        return keep_alive
+
+    def _send(self, status: str, headers: Any, pieces: Iterable[bytes], keep_alive: bool) -> None:
+        """werkzeug has checked the headers, and gunicorn's writer would do so again, slowly."""
+        lines = [
+            f"HTTP/1.1 {status}",
+            f"Date: {_date(int(time.time()))}",
+            "Connection: keep-alive" if keep_alive else "Connection: close",
+            *map(": ".join, headers),
+            "\r\n",
+        ]
+        self._connection.take_back_continue()
+        self._connection.sendall("\r\n".join(lines).encode("latin-1"))
+        for piece in pieces:
+            self._connection.sendall(piece)
+        self._connection.flush()
 
     def _refuse(self, error: AnalogizerError, status: int) -> None:
         environ = {"REMOTE_ADDR": self._client}
         identifier = begin(environ, error=error.code)
         self._app.journal.record(environ, status, 0.0)
         body = to_json(problem(error, status, identifier))
-        head = (
-            f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nConnection: close\r\n"
-            f"Content-Type: {PROBLEM_JSON}\r\nContent-Length: {len(body)}\r\n"
-            f"X-Request-ID: {identifier}\r\n\r\n"
-        )
-        self._connection.take_back_continue()
-        self._connection.sendall(head.encode() + body)
-        self._connection.flush()
+        headers = [
+            ("Content-Type", PROBLEM_JSON),
+            ("Content-Length", str(len(body))),
+            ("X-Request-ID", identifier),
+        ]
+        self._send(f"{status} {HTTPStatus(status).phrase}", headers, [body], keep_alive=False)
         self._connection.linger()
+
+
+_date = lru_cache(maxsize=1)(http_date)
 
 
 def _is_read(body: Any) -> bool:

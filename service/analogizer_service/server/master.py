@@ -65,8 +65,7 @@ class Master(Arbiter):
     def stop(self, graceful: bool = True) -> None:
         super().stop(graceful)
         if self._trainer is not None:
-            self._trainer.ask_to_stop()
-            self._trainer.wait()
+            self._trainer.stop()
 
     def handle_hup(self) -> None:
         """The terminal is gone. Settings come from the environment, so none could be reloaded."""

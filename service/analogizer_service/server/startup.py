@@ -114,7 +114,10 @@ def _explaining_folder(settings: Settings) -> Iterator[None]:
 @contextmanager
 def _metrics_folder() -> Iterator[None]:
     owner = os.getpid()
-    folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="analogizer-")
+    # In memory if possible: a write to a mapped file on a full disk kills the process.
+    in_memory = "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK)
+    folder = tempfile.mkdtemp(prefix="analogizer-", dir="/dev/shm" if in_memory else None)
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
     try:
         yield
     finally:

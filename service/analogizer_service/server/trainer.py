@@ -37,20 +37,21 @@ class TrainerProcess:
             self._process, self._next_start = None, now + self._pause
             self._pause = min(2 * self._pause or 0.5, _LONGEST_PAUSE)
         if self._process is None and now >= self._next_start:
-            self._started = now
-            self._process = subprocess.Popen(
-                own_command("trainer"),
-                env=self._environment,
-                stdin=subprocess.DEVNULL,
-            )
+            self._started, self._process = now, self._start()
 
-    def ask_to_stop(self) -> None:
-        if self._process is not None:
-            self._process.terminate()
+    def _start(self) -> subprocess.Popen[bytes]:
+        # The child inherits the mask, so Ctrl-C reaches it only as our orderly SIGTERM.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            command = own_command("trainer")
+            return subprocess.Popen(command, env=self._environment, stdin=subprocess.DEVNULL)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
-    def wait(self) -> None:
+    def stop(self) -> None:
         if self._process is None:
             return
+        self._process.terminate()
         try:
             self._process.wait(_STOP_SECONDS)
         except subprocess.TimeoutExpired:

@@ -46,6 +46,7 @@ class Worker(base.Worker):
                 self._accept(listener)
         self.alive = False
         listener.close()
+        self.wsgi.services.stopping.set()
         self._finish_requests()
 
     def _is_full(self) -> bool:
