@@ -5,6 +5,7 @@ We and the plain app answer with labels and decision values; MLServer gives only
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import targets
@@ -34,7 +35,7 @@ def run(options: Options) -> Iterator[Record]:
             else:
                 yield _compared(targets.HTTP_BATCH, case, ours, MLServer=served, Flask=plain)
             for topic, form in _OTHER_FORMS.items():
-                load = measure(server.url, case, form, options)
+                load = measure(server.url, case, form, replace(options, quick=True))
                 yield Figure(topic, case.title, load.rate, "req/s", note=str(load))
 
 

@@ -21,7 +21,7 @@ def run(options: Options) -> Iterator[Record]:
     case = next(case for case in cases(options) if case.model == "digits")
     with analogizer_with([case]) as server:
         yield _iris_fit(server, options)
-        yield from _during_a_fit(server, case, 2 if options.quick else 5)
+        yield from _during_a_fit(server, case, 1 if options.quick else 3)
         server.stop()
         seconds = statistics.median(_start_seconds(server) for _ in range(3))
         yield Figure("Start", "until ready", seconds, at_most=targets.START_SECONDS)

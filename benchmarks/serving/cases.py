@@ -91,14 +91,14 @@ def analogizer_with(cases: Iterable[Case]) -> Iterator[Server]:
 
 
 def measure(url: str, case: Case, form: Form, options: Options) -> Load:
-    """Check the labels against scikit-learn's, warm every worker, and then time the call."""
+    """Check the labels against scikit-learn's, and then time the call."""
     call = form(url, case)
     # Tied votes are the only rows on which the contenders may differ.
     if not same_labels(0.99)(np.asarray(call.labels(), int), case.reference.predict(case.rows)):
         raise WrongAnswer(f"{call.url} differs from scikit-learn on {case.title}.")
-    if not options.quick:
-        drive(call, CONNECTIONS, 1)
-    return drive(call, CONNECTIONS, 2 if options.quick else 4)
+    # Requests under way at the end are not counted, so slow ones need a longer run.
+    seconds = 2 if len(case.rows) == 1 else 4
+    return drive(call, CONNECTIONS, seconds // 2 if options.quick else seconds)
 
 
 def best_loads(
