@@ -4,6 +4,7 @@ Peers are timed on plain votes, their quickest way. So rows whose vote is tied, 
 confidence, are left out when labels are compared.
 """
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -84,7 +85,8 @@ def _onnx(model: SVC, X: Any) -> Predict | None:
         return None
     # With "ovo" the graph is the one operator, without the many nodes that tally one-vs-rest.
     model.decision_function_shape = "ovo"
-    graph = converter.to_onnx(model, X[:1].astype(np.float32), options={"zipmap": False})
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        graph = converter.to_onnx(model, X[:1].astype(np.float32), options={"zipmap": False})
     session = runtime.InferenceSession(graph.SerializeToString())
     label = [session.get_outputs()[0].name]
     return lambda rows: session.run(label, {"X": rows})[0]

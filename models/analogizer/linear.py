@@ -28,16 +28,16 @@ def linear_values(
 
 def two_sided(values: Floats) -> Floats:
     """[−f, f] from the single column f. Zero goes to the second class."""
-    values = np.where(values == 0, _LEAST_POSITIVE, values)
-    return np.concatenate((-values, values), axis=1)
+    decisions = np.empty((len(values), 2))
+    _mirror(frozen(values), decisions)
+    return decisions
 
 
 def require_finite(values: Floats) -> Floats:
     """`values`, with a row for each query, unless one of them overflowed."""
-    finite = np.isfinite(values)
-    if finite.all():
+    if all_finite(frozen(values)):
         return values
-    row = int(np.argmin(finite.all(axis=1)))
+    row = int(np.argmin(np.isfinite(values).all(axis=1)))
     raise InvalidTable(
         f"Row {row} has values so large that its decision value overflows. Check their units.",
         loc=["rows", row],
@@ -66,3 +66,19 @@ def _apply(
                 for k in range(len(x)):
                     total += x[k] * line[k]
                 values[m] += total
+
+
+@compiled()
+def _mirror(values: Floats, decisions: Floats) -> None:
+    for i in range(len(values)):
+        value = values[i, 0] if values[i, 0] != 0 else _LEAST_POSITIVE
+        decisions[i, 0], decisions[i, 1] = -value, value
+
+
+@compiled()
+def all_finite(matrix: Floats) -> bool:
+    """As `np.isfinite(matrix).all()`, whose overhead is a good part of predicting one row."""
+    finite = True
+    for value in matrix.flat:
+        finite &= abs(value) < np.inf
+    return finite

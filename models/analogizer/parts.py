@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from analogizer.parallel import free_cores, parallel_map
@@ -21,8 +20,8 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     flags = array.flags
     if flags.c_contiguous and not flags.writeable:
         return array
-    view = np.ascontiguousarray(array).view()
-    view.setflags(write=False)
+    view = array.view() if flags.c_contiguous else array.copy()
+    view.setflags(False)
     return view
 
 

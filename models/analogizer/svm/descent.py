@@ -61,7 +61,7 @@ class Descent:
         `spent` is the number of steps that a larger problem has already taken on these rows.
         """
         started, shrunk_at, pivot_after = self.steps - spent, self.steps, 0
-        working, burst = np.empty(0, np.int64), len(dual) + 1000
+        working, burst = np.empty(0, np.int64), len(dual) // 8 + 500
         while True:
             self.monitor.check()
             survey = dual.survey()
@@ -127,6 +127,8 @@ class Descent:
     def _take(self, matrix: Matrix, chosen: Indices) -> Matrix:
         if not isinstance(matrix, RowCache):
             return self.cached(matrix.take(chosen))
+        if matrix.is_lazy:
+            return self.cached(matrix.gram.take(chosen))
         if len(chosen) <= _ALWAYS_CACHED or len(chosen) ** 2 <= matrix.table.size // 2:
             return matrix.take(chosen)
         return matrix.gram.take(chosen)
@@ -155,7 +157,7 @@ def _crawls(dual: Dual, steps: int) -> bool:
     """Whether SMO has already spent what pivoting would be expected to."""
     if len(dual) > _MOST_PIVOT_ROWS or steps < 10 * len(dual):
         return False
-    return steps >= 10 * len(dual) + int(dual.is_free().sum()) ** 2 / 2
+    return steps >= 10 * len(dual) + int(dual.is_free().sum()) ** 2 / 8
 
 
 def _next_working_set(dual: Dual, last: Indices, size: int) -> Indices:

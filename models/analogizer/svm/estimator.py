@@ -16,7 +16,9 @@ from analogizer.errors import InvalidInput
 from analogizer.kernels import resolve_gamma
 from analogizer.learner import Floats, Indices
 from analogizer.limits import Limits
+from analogizer.linear import all_finite
 from analogizer.monitor import Monitor
+from analogizer.parts import frozen
 from analogizer.svm.fitting import fit_svm
 from analogizer.svm.machines import sides_of
 from analogizer.svm.requirements import check_square
@@ -183,7 +185,7 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         rows = self._queries(X)
-        return self.classes_[self.svm_.decide(rows).argmax(axis=1)]
+        return self.classes_.take(self.svm_.decide(rows).argmax(1))
 
     def _queries(self, X: Any) -> Floats:
         if not self._needs_no_validation(X):
@@ -200,7 +202,8 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
             and not hasattr(self, "feature_names_in_")
             and X.shape[1:] == (self.n_features_in_,)
             and len(X) > 0
-            and bool(np.isfinite(X).all())
+            and X.flags.c_contiguous
+            and all_finite(frozen(X))
         )
 
     def _without_unused_columns(self, rows: Floats) -> Floats:

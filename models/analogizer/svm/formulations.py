@@ -1,5 +1,7 @@
 """Each loss and formulation, as a dual problem for the one solver."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from analogizer.kernels import GIVEN, Kernel
@@ -18,6 +20,9 @@ from analogizer.svm.space import Rows, Space
 
 # Costs beyond these are no different from them in float64, and their squares stay finite.
 _LEAST_COST, _MOST_COST = 1e-70, 1e70
+_RUNG, _MOST_RUNGS, _RUNG_TOL = 8.0, 12, 0.1
+_LOWEST_RUNG = 0.5  # C times a typical k(x, x)
+_LADDER_FROM = 450  # rows
 
 
 class Formulation:
@@ -62,7 +67,8 @@ class Problem:
         self._weights = None if weights is None else weights[self._members]
         # Each core may hold a cache, and a shrunken problem's cache adds half to its parent's.
         cache_bytes = limits.kernel_cache_bytes * 2 // (3 * core_count())
-        self._solver = Solver(self._space, self._members, self._signs, cache_bytes, prove)
+        self._solver = Solver(self._space, self._members, self._signs, cache_bytes)
+        self._prove = prove
 
     def solve(self, settings: SVMSettings, monitor: Monitor) -> Solved:
         solution = self._solve(settings, monitor).flipped()
@@ -73,10 +79,25 @@ class Problem:
         if settings.loss == "hard_margin":
             problem = self._solver, self._space, self._members, self._signs
             return solve_hard_margin(*problem, settings.tol, monitor)
+        if not self._solver.is_warm:
+            (unreported,) = monitor.split([0])
+            for C in self._ladder(settings.C):
+                self._solve_soft(replace(settings, C=C, tol=_RUNG_TOL), unreported, prove=False)
+        return self._solve_soft(settings, monitor, self._prove)
+
+    def _ladder(self, C: float) -> list[float]:
+        """Smaller Cs to pass through. Under a linear kernel most rows at their bound stay there as
+        C grows, and one stretch takes them where SMO would need ever more steps."""
+        if not self._space.kernel.is_linear or len(self._members) < _LADDER_FROM:
+            return []
+        rungs = (C / _RUNG**height for height in range(_MOST_RUNGS, 0, -1))
+        typical_value = float(np.square(self._space.load[self._members]).mean())
+        return [rung for rung in rungs if rung * typical_value >= _LOWEST_RUNG]
+
+    def _solve_soft(self, settings: SVMSettings, monitor: Monitor, prove: bool) -> Solved:
         costs = costs_of(settings, self._weights)
-        if settings.loss == "squared_hinge":
-            return self._solver.solve(np.inf, 0.5 / costs, settings.tol, monitor)
-        return self._solver.solve(costs, 0.0, settings.tol, monitor)
+        bounds, ridge = (np.inf, 0.5 / costs) if settings.loss == "squared_hinge" else (costs, 0.0)
+        return self._solver.solve(bounds, ridge, settings.tol, monitor, prove)
 
     def _over_features(self, solution: Solved) -> Solved:
         rows = self._space.rows

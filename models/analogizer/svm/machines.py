@@ -11,6 +11,8 @@ from analogizer.learner import Floats, Indices
 from analogizer.linear import two_sided
 from analogizer.parts import frozen, map_parts
 
+_NO_LEADS = np.empty(0)
+
 
 class Sides(NamedTuple):
     """`negative` is None for a class against all the rest."""
@@ -50,9 +52,9 @@ def members_of(sides: Sides, y: Indices) -> tuple[Indices, Floats]:
 
 def decide(values: Floats, n_classes: int, multiclass: str) -> tuple[Floats, Floats]:
     """Decision values, and for each row how far the machines' values must move, in all, to change
-    its label other than by a change of sign."""
+    its label other than by a change of sign. With two classes there is no other way."""
     if n_classes == 2:
-        return two_sided(values), np.full(len(values), np.inf)
+        return two_sided(values), _NO_LEADS
     decisions, leads = np.empty((len(values), n_classes)), np.empty(len(values))
     values, pairs = frozen(values), multiclass == "ovo"
     map_parts(

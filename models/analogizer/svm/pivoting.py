@@ -17,7 +17,8 @@ from analogizer.compiled import compiled
 from analogizer.learner import Floats, Indices
 from analogizer.svm.dual import BETA, LOWER, RESIDUAL, RIDGE, UPPER, Dual
 
-_JITTER = 2e-15
+# Sizes of a new pivot of R, squared and relative to `scale`.
+_JITTER, _INDEPENDENT, _INDEFINITE = 2e-15, 1e-11, 1e-4
 _WORK_PER_CALL = 1e8
 
 
@@ -65,6 +66,39 @@ def _forward(factor: Floats, x: Floats) -> None:
 
 
 @compiled()
+def _choose(
+    dual: Floats, inside: Floats, anchor: int, is_level: bool, tol: float
+) -> tuple[int, float]:
+    """The row to enter, or −1, and the gap. Free rows go first, then the worst of the others."""
+    level = dual[RESIDUAL, anchor] if anchor >= 0 else 0.0
+    top, bottom, entering, worst = -np.inf, np.inf, -1, tol / 4 if anchor >= 0 else -np.inf
+    for i in range(len(inside)):
+        rising = dual[RESIDUAL, i] if dual[BETA, i] < dual[UPPER, i] else -np.inf
+        falling = dual[RESIDUAL, i] if dual[BETA, i] > dual[LOWER, i] else np.inf
+        top, bottom = max(top, rising), min(bottom, falling)
+        violation = np.inf if rising == falling else max(rising - level, level - falling)
+        if violation > worst and not inside[i] and (is_level or anchor < 0 or rising == falling):
+            entering, worst = i, violation
+    return entering, top - bottom
+
+
+@compiled()
+def _append(
+    factor: Floats, basis: Indices, count: int, line: Floats, row: int, ridge: float, scale: float
+) -> float:
+    """Give R a column for `row`. Returns how far that row is from depending on the basis."""
+    column = np.empty(count)
+    for k in range(count):
+        column[k] = line[basis[k]] + scale
+    _forward(factor, column)
+    rest = line[row] + ridge + scale - _dot(column, column)
+    for k in range(count):
+        factor[k, count] = column[k]
+    factor[count, count], basis[count] = math.sqrt(abs(rest) + _JITTER * scale), row
+    return rest / scale
+
+
+@compiled()
 def _remove(factor: Floats, basis: Indices, count: int, leaving: int) -> None:
     """Drop a column of R, and rotate the rows below back into a triangle."""
     for k in range(count):
@@ -104,38 +138,28 @@ def _pivot(
 ) -> tuple[int, int, bool]:  # fmt: skip
     """Returns the size of the basis, the pivots made, and whether more would be of no use."""
     beta, residual, lower, upper = dual[BETA], dual[RESIDUAL], dual[LOWER], dual[UPPER]
-    size, pivots, work = len(beta), 0, 0.0
+    size, pivots, work, is_level = len(beta), 0, 0.0, False
     inside, space = np.zeros(size), np.empty(size)
     for k in range(count):
         inside[basis[k]] = 1
     while pivots < max_pivots and work < _WORK_PER_CALL:
         pivots += 1
-        level = residual[basis[0]] if count else 0.0
-        top, bottom, entering, worst = -np.inf, np.inf, -1, tol / 4 if count else -np.inf
-        for i in range(size):
-            rising = residual[i] if beta[i] < upper[i] else -np.inf
-            falling = residual[i] if beta[i] > lower[i] else np.inf
-            top, bottom = max(top, rising), min(bottom, falling)
-            violation = max(rising - level, level - falling)
-            if violation > worst and not inside[i]:
-                entering, worst = i, violation
-        if not top - bottom > tol:
+        entering, gap = _choose(dual, inside, basis[0] if count else -1, is_level, tol)
+        if not gap > tol:
             return count, pivots, True
-
         if entering >= 0:
-            column = space[:count]
-            for k in range(count):
-                column[k] = matrix[entering, basis[k]] + scale
-            _forward(factor, column)
-            rest = matrix[entering, entering] + dual[RIDGE, entering] + scale - _dot(column, column)
-            if rest < -1e-4 * scale:  # The matrix is indefinite.
+            rest = _append(
+                factor, basis, count, matrix[entering], entering, dual[RIDGE, entering], scale
+            )
+            if rest < -_INDEFINITE:
                 return count, pivots, True
-            for k in range(count):
-                factor[k, count] = column[k]
-            factor[count, count] = math.sqrt(abs(rest) + _JITTER * scale)
-            basis[count], inside[entering] = entering, 1
-            count += 1
-
+            count, inside[entering] = count + 1, 1
+            work += count * count + 8.0 * size
+            # Free rows all belong in the basis, so the step can wait for the independent ones.
+            if rest > _INDEPENDENT and lower[entering] < beta[entering] < upper[entering]:
+                is_level = False
+                continue
+        is_level = True
         while count > 1:
             direction = space[:count]
             _newton(factor, basis, residual, direction)

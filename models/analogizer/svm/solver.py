@@ -36,16 +36,11 @@ class Unbounded(Exception):
 
 class Solver:
     """Solves for `members` of a space, labelled `signs`. Each solve starts from the one before
-    and reuses its kernel rows, so a rising sequence of Cs costs little more than the last.
+    and reuses its kernel rows, so a rising sequence of Cs costs little more than the last."""
 
-    Without `prove`, float64 confirms the gap only if rounding could be as large as `tol`.
-    """
-
-    def __init__(
-        self, space: Space, members: Indices, signs: Floats, cache_bytes: int, prove: bool
-    ) -> None:
+    def __init__(self, space: Space, members: Indices, signs: Floats, cache_bytes: int) -> None:
         self._space, self._members, self._signs = space, members, signs
-        self._cache_bytes, self._prove = cache_bytes, prove
+        self._cache_bytes = cache_bytes
         self._exposure, self._load = space.exposure[members], space.load[members]
         self._typical = float(self._exposure.sum()) / len(members) or 1.0
         self._tiny = len(members) <= TINY
@@ -55,20 +50,28 @@ class Solver:
         self._matrix: Matrix | None = None
         self._last: Dual | None = None
 
+    @property
+    def is_warm(self) -> bool:
+        return self._last is not None
+
     def solve(
         self,
         bounds: Floats | float,
         ridge: Floats | float,
         tol: float,
         monitor: Monitor,
+        prove: bool = True,
         max_total: float = math.inf,
     ) -> Solved:
-        """Solve with 0 ≤ α ≤ bounds. Raises Unbounded once Σα passes `max_total`."""
+        """Solve with 0 ≤ α ≤ bounds. Raises Unbounded once Σα passes `max_total`.
+
+        Without `prove`, float64 confirms the gap only if rounding could be as large as `tol`.
+        """
         dual = Dual.at_zero(self._signs, bounds, ridge)
         if self._last is not None:
             dual.start_from(self._last)
         descent = Descent(monitor, self._cache_bytes, max_total)
-        while not self._converge(descent, dual, tol):
+        while not self._converge(descent, dual, tol, 0.0 if prove else tol):
             if len(self._precisions) == 1:
                 raise NotConverged(
                     f"The fit cannot reach tol {tol:g}, because rounding errors in float64 are "
@@ -84,7 +87,7 @@ class Solver:
         self._last = dual
         return Solved(*dual.solution(self._signs), descent.steps)
 
-    def _converge(self, descent: Descent, dual: Dual, tol: float) -> bool:
+    def _converge(self, descent: Descent, dual: Dual, tol: float, harmless: float) -> bool:
         """Descend at the current precision until float64 confirms the gap. False if it cannot."""
         precision = self._precisions[0]
         if self._matrix is None:
@@ -105,7 +108,7 @@ class Solver:
                 if survey.total > descent.max_total and len(self._precisions) == 1:
                     raise Unbounded(np.flatnonzero(dual.beta))
                 return False
-            if self._true_gap(dual, survey, gram.cost, tol) <= tol:
+            if self._true_gap(dual, survey, gram.cost, harmless) <= tol:
                 # Below its resolution, a gap is luck.
                 return survey.resolution <= max(tol, VALUE_ERROR)
         return False
@@ -115,10 +118,10 @@ class Solver:
             return _SINGLE_ERROR
         return float64_allowance(tol) if len(self._precisions) > 1 else _HOPELESS_ERROR
 
-    def _true_gap(self, dual: Dual, survey: Survey, width: float, tol: float) -> float:
+    def _true_gap(self, dual: Dual, survey: Survey, width: float, harmless: float) -> float:
         """Recompute in float64 every residual that, given its error, could be an end of the gap."""
         unit, error = self._precisions[0].unit, error_bound(survey.mass, survey.squares, width)
-        if not self._prove and unit * error <= tol:
+        if unit * error < harmless:
             return survey.gap
         exposure, stale = self._exposure * (unit / self._typical), np.ones(len(dual), bool)
         own_errors = np.abs(dual.beta) * dual.load * float(error_bound(0.0, 1.0, width))

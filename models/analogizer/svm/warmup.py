@@ -3,6 +3,7 @@
 import numpy as np
 
 from analogizer.kernels import Kernel
+from analogizer.linear import two_sided
 from analogizer.svm.fitted import Fitted, Solved
 from analogizer.svm.gram import ComputedGram, RowCache
 from analogizer.svm.learner import SVM
@@ -32,6 +33,7 @@ def _warm_predicting() -> None:
             for n_queries in (1, 8, 13):
                 svm.decide(X[:n_queries])
     svm.contributions(X[:1], 0)
+    two_sided(np.zeros((1, 1)))
 
 
 def _warm_fitting() -> None:
