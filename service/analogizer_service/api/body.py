@@ -1,17 +1,19 @@
 """Reads a request's body whole, or refuses it: never a part of it, never more than the limit."""
 
+import codecs
 import io
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import orjson
 from flask import request
 from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.formparser import MultiPartParser
 
 from analogizer.errors import InvalidInput, OverLimit, Unreadable
+from analogizer_service import tables
+from analogizer_service.api.context import services
 from analogizer_service.errors import TooSlow
 
 _STEP = 1 << 20
@@ -41,17 +43,9 @@ def read_upload(limit: int) -> tuple[bytes, str | None]:
 
 
 def parse_json(data: bytes) -> Any:
-    try:
-        return orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
-    except orjson.JSONDecodeError as error:
-        if not data.strip():
-            raise Unreadable("The body is empty. Send a JSON object.") from None
-        near = error.doc[max(0, error.pos - 20) : error.pos + 20]
-        raise Unreadable(
-            f"The body is not valid JSON at line {error.lineno}, column {error.colno}, near "
-            f"{near!r}. Send UTF-8 JSON with finite numbers, and null for a missing value.",
-            loc=["body", error.pos],
-        ) from None
+    if not data or data.isspace():
+        raise Unreadable("The body is empty. Send a JSON object.")
+    return tables.parse_json(data.removeprefix(codecs.BOM_UTF8), services().limits)
 
 
 def _received(environ: dict[str, Any], limit: int) -> Iterator[bytes]:

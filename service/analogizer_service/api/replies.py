@@ -9,7 +9,7 @@ from flask import Response
 JSON = "application/json"
 
 
-class _WholeResponse(Response):
+class WholeResponse(Response):
     def get_wsgi_response(self, environ: Any) -> Any:
         """werkzeug copies and reworks the headers, which ours do not need."""
         pieces = () if environ["REQUEST_METHOD"] == "HEAD" else self.response
@@ -21,7 +21,7 @@ def to_json(value: Any) -> bytes:
 
 
 def json_reply(value: Any, status: int = 200, content_type: str = JSON) -> Response:
-    return _WholeResponse(to_json(value), status, content_type=content_type)
+    return WholeResponse(to_json(value), status, content_type=content_type)
 
 
 def no_content() -> Response:

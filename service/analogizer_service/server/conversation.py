@@ -47,7 +47,7 @@ class Conversation:
             return False
         environ["wsgi.multithread"] = True
         started: list[Any] = []
-        pieces = self._app(environ, lambda *status_and_headers: started.extend(status_and_headers))
+        pieces = self._app.wsgi_app(environ, lambda *given: started.extend(given))
         status, headers = started
         body_left = not _is_read(request.body)
         # A reply of no stated length ends where the connection does.
