@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from flask import Blueprint
 from pydantic import Field
 
@@ -109,8 +108,6 @@ def evaluate(ref: str, query: FileOptions) -> EvaluateReply:
 
 
 def _labelled_rows(payload: Any, query: FileOptions) -> Any:
-    if isinstance(payload, np.ndarray):
-        return payload
     if isinstance(payload, list) or (isinstance(payload, dict) and "rows" in payload):
         payload = {"data": payload}
     source = validate(Source, payload)

@@ -10,14 +10,10 @@ from analogizer.replies import RowId
 from analogizer.table import Cells, Options, json_cells
 from analogizer_service.api.body import parse_json, read_upload
 from analogizer_service.api.context import services
-from analogizer_service.api.matrix import read_matrix
 from analogizer_service.api.replies import JSON
 from analogizer_service.api.schemas import Payload
 from analogizer_service.api.validation import validate
 from analogizer_service.tables import MEDIA_TYPES, FileOptions, detect_format, read_cells
-
-# Below this, a JSON library is as quick.
-_LARGE_BYTES = 2_000
 
 FILES = {kind: bytes for kind in [*MEDIA_TYPES, "application/octet-stream"] if kind != JSON}
 EXAMPLE = {"rows": [{"x": 1.5, "y": 0.2}]}
@@ -49,20 +45,10 @@ def read_table(model: Model, query: FileOptions, limit: int) -> Any:
     data, content_type = read_upload(limit)
     if detect_format(data, query.format, content_type) == "json":
         try:
-            return parse_json(data) if query.model_fields_set else parse_rows(data, "rows", model)
+            return parse_json(data)
         except Unreadable:
             pass  # it may be JSON Lines; if not, the reader says what is wrong
     return file_cells(model, data, content_type, query, limit)
-
-
-def parse_rows(data: bytes, key: str, model: Model) -> Any:
-    """As `parse_json`, but a large body that is just a matrix under `key` gives an array."""
-    columns = model.columns
-    if len(data) > _LARGE_BYTES and all(c.kind == "number" and c.holds != "list" for c in columns):
-        matrix = read_matrix(data, key, len(columns), services().limits.max_cells)
-        if matrix is not None:
-            return matrix
-    return parse_json(data)
 
 
 def file_cells(

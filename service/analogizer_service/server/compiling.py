@@ -13,7 +13,6 @@ import numba
 import analogizer
 from analogizer.compiled import compiled
 from analogizer.warmup import warm_up
-from analogizer_service.api import matrix
 from analogizer_service.errors import CannotStart
 from analogizer_service.server.trainer import own_command
 from analogizer_service.tables import scanning
@@ -41,14 +40,13 @@ def compile_all() -> None:
 
 def load_loops(fitting: bool) -> None:
     warm_up(fitting)
-    matrix.warm_up()
     tables_warmup.warm_up()
 
 
 def _stamp() -> Path:
     """A file in numba's cache whose presence says that the cache is complete."""
     sources = sorted(Path(analogizer.__file__).parent.rglob("*.py"))
-    sources += [Path(matrix.__file__), Path(scanning.__file__)]
+    sources.append(Path(scanning.__file__))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     processor = (
         os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_features().flatten()
