@@ -17,7 +17,7 @@ _TEXT_OR_NAN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|NaN', re.DOTALL)
 
 def parse_with_nan(data: bytes) -> Any:
     """TensorFlow Serving allows a bare NaN, and MLflow's client writes one for a missing value."""
-    if b"NaN" in data:
+    if b"N" in data and b"NaN" in data:  # one byte is found many times sooner
         data = _TEXT_OR_NAN.sub(lambda found: b"null" if found[0] == b"NaN" else found[0], data)
     return parse_json(data)
 
@@ -25,6 +25,9 @@ def parse_with_nan(data: bytes) -> Any:
 def rows_of_tensors(tensors: dict[str, np.ndarray], model: Model) -> Any:
     """One matrix, or one tensor for each named column. An image's pixels are laid out flat."""
     if len(tensors) > 1:
+        if all(tensor.size == 1 for tensor in tensors.values()):
+            # A lone row is read far sooner as an object than as columns.
+            return [{name: _cell(tensor.item()) for name, tensor in tensors.items()}]
         return {name: _at_most_2d(tensor) for name, tensor in tensors.items()}
     ((name, tensor),) = tensors.items()
     if tensor.ndim > 1 and tensor.shape[1:] != (1,):
@@ -57,6 +60,10 @@ def rows_of_inputs(inputs: list[Any] | dict[str, Any], model: Model, limits: Lim
     if not _holds_columns(inputs, model):
         return [inputs]
     return column_cells({name: _column(values) for name, values in inputs.items()}, None, limits)
+
+
+def _cell(value: Any) -> Any:
+    return None if isinstance(value, float) and math.isnan(value) else value
 
 
 def _at_most_2d(tensor: np.ndarray) -> np.ndarray:

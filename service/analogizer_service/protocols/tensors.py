@@ -77,8 +77,11 @@ def label_datatype(classes: list[Any]) -> str:
 
 
 def to_bytes(values: Any, datatype: str) -> bytes:
+    """`values` are a flat array of the datatype, or a list of labels."""
+    if isinstance(values, np.ndarray):
+        return values.astype(_DTYPES[datatype], copy=False).tobytes()
     if datatype != "BYTES":
-        return np.asarray(values, _DTYPES[datatype]).tobytes()
+        return struct.pack(f"<{len(values)}{_CODES[datatype]}", *values)
     packed = {text: _LENGTH.pack(len(raw := text.encode())) + raw for text in set(values)}
     return b"".join(map(packed.__getitem__, values))
 

@@ -1,6 +1,7 @@
 """The Open Inference Protocol's `infer`, with the binary tensor extension."""
 
 import zlib
+from functools import lru_cache
 from typing import Any
 
 from flask import Blueprint, Response, request
@@ -10,7 +11,7 @@ from analogizer.model import Model, Prediction
 from analogizer_service.api.body import read_body
 from analogizer_service.api.context import services
 from analogizer_service.api.predictions import predict_rows
-from analogizer_service.api.replies import JSON, to_json
+from analogizer_service.api.replies import JSON, WholeResponse, to_json
 from analogizer_service.api.validation import validate
 from analogizer_service.protocols import outputs
 from analogizer_service.protocols.inputs import parse_with_nan, rows_of_tensors
@@ -27,6 +28,7 @@ JSON_LENGTH = "Inference-Header-Content-Length"
 _EXAMPLE = {
     "inputs": [{"name": "input-0", "shape": [1, 2], "datatype": "FP64", "data": [1.5, 0.2]}]
 }
+_LONGEST_KEPT_HEADER = 16 << 10
 _WINDOW_BITS = {"gzip": zlib.MAX_WBITS | 16, "deflate": zlib.MAX_WBITS}
 
 
@@ -50,11 +52,20 @@ def v2_infer(ref: str) -> Response:
     environ, context = request.environ, services()
     header, binary = _split(read_body(context.settings.max_predict_bytes), environ)
     loaded = context.store.cache.get(ref)
-    asked = validate(InferRequest, parse_with_nan(header))
+    repeats = binary and len(header) <= _LONGEST_KEPT_HEADER
+    asked = _kept_request(header) if repeats else _request(header)
     wanted = _wanted(asked, loaded.model)
     tensors = read_tensors(asked.inputs, binary, context.settings.max_cells)
     prediction = predict_rows(loaded, rows_of_tensors(tensors, loaded.model))
     return _response(*_reply(asked, wanted, loaded, prediction), environ)
+
+
+def _request(header: bytes) -> InferRequest:
+    return validate(InferRequest, parse_with_nan(header))
+
+
+# The JSON before binary tensors only describes them, so a client sends the same each time.
+_kept_request = lru_cache(maxsize=64)(_request)
 
 
 def _split(body: bytes, environ: dict[str, Any]) -> tuple[bytes, memoryview]:
@@ -120,12 +131,15 @@ def _tensor(name: str, model: Model, prediction: Prediction) -> tuple[str, tuple
 
 
 def _response(reply: InferReply, parts: list[bytes], environ: dict[str, Any]) -> Response:
-    body, headers = to_json(reply), []
+    body, headers = to_json(reply), {}
     if parts:
-        headers.append((JSON_LENGTH, str(len(body))))
+        headers[JSON_LENGTH] = str(len(body))
         body = b"".join([body, *parts])
     # HTTP libraries offer a list of encodings unasked. A client that wants one names it alone.
     if (encoding := environ.get("HTTP_ACCEPT_ENCODING")) in _WINDOW_BITS:
         body = zlib.compress(body, zlib.Z_BEST_SPEED, _WINDOW_BITS[encoding])
-        headers.append(("Content-Encoding", encoding))
-    return Response(body, headers=headers, content_type=BINARY if parts else JSON)
+        headers["Content-Encoding"] = encoding
+    response = WholeResponse(body, content_type=BINARY if parts else JSON)
+    for name, value in headers.items():  # several times quicker than passing them all above
+        response.headers.add(name, value)
+    return response

@@ -103,6 +103,12 @@ def test_null_and_nan_are_missing_values(api, numeric):
         assert arrays(infer(api, numeric, given, outputs=BOTH)) == expected
 
 
+def test_nan_is_missing_in_a_lone_row_of_named_columns(api, numeric):
+    columns = [sized(8, [1], name=name) for name in "cba"]
+    reply = infer(api, numeric, *columns, raw=struct.pack("<3d", 2, np.nan, 1), outputs=BOTH)
+    assert arrays(reply) == native(api, numeric, [[1, None, 2]])
+
+
 def test_json_and_binary_mix_in_both_directions(api, mixed):
     expected = native(api, mixed, RECORDS[:1])
     reply = infer(
