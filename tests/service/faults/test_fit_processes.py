@@ -1,0 +1,124 @@
+"""What becomes of a fit, and of its neighbours, when something goes wrong with its process."""
+
+import signal
+
+import pytest
+
+from analogizer_service.jobs.attempt import MOST_INTERRUPTIONS
+from tests.fits import (
+    V1,
+    answer,
+    answering,
+    ask,
+    cancel,
+    ended,
+    fit,
+    fit_processes,
+    job_when,
+    noise,
+    nursery,
+    reply,
+    slow_request,
+    submit,
+    under_way,
+)
+from tests.harness import Server, is_running, unique, wait_until
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    settings = {"fits_at_once": 1, "fit_memory_bytes": 600 << 20, "sweep_after_seconds": 1}
+    with Server(tmp_path_factory.mktemp("fits"), workers=1, **settings) as running:
+        yield running
+
+
+@pytest.fixture
+def api(server):
+    with server.client() as client:
+        yield client
+
+
+@pytest.fixture
+def long_fit(server, api):
+    """The id and process of a fit that fills the trainer's one place for large fits."""
+    job_id = submit(api, "long", slow_request())
+    job_when(api, job_id, under_way)
+    [process] = fit_processes(server)
+    yield job_id, process
+    api.post(f"{V1}/jobs/{job_id}/cancel")
+    wait_until(lambda: not fit_processes(server))
+
+
+def test_cancel_ends_the_process_and_starts_no_other(server, api, long_fit):
+    job_id, process = long_fit
+    others = {member.pid for member in server.family()} - {process.pid}
+    assert cancel(api, job_id)["state"] == "cancelled"
+    wait_until(lambda: not is_running(process), 5)
+    assert {member.pid for member in server.family()} == others
+    assert ask(api, "long").status_code == 404
+
+
+def test_a_small_fit_does_not_wait_for_a_long_one(api, long_fit):
+    job_id, process = long_fit
+    name = unique()
+    fit(api, name)
+    assert answer(api, name) == (1, "a")
+    assert under_way(reply(api.get(f"{V1}/jobs/{job_id}")))
+    assert process.nice() > process.parent().nice()
+
+
+def test_a_queued_job_keeps_its_revision_whatever_becomes_of_the_dataset(server, api, long_fit):
+    name, blobs = unique(), server.data_dir / "blobs"
+    table = {field: values * 1500 for field, values in answering("pinned").items()}
+    reply(api.put(f"{V1}/datasets/{name}", json=table), 201)
+    job_id = submit(api, name, {"dataset": name})
+    before = set(blobs.iterdir())
+    reply(api.put(f"{V1}/datasets/{name}", json=answering("replaced")), 201)
+    replacement = set(blobs.iterdir()) - before
+    reply(api.delete(f"{V1}/datasets/{name}"), 204)
+    wait_until(lambda: not replacement & set(blobs.iterdir()), what="a sweep")
+
+    cancel(api, long_fit[0])
+    assert job_when(api, job_id, ended)["state"] == "succeeded"
+    assert answer(api, name) == (1, "pinned")
+    assert reply(api.get(f"{V1}/models/{name}"))["dataset"] == {"name": name, "revision": 1}
+    assert reply(api.post(f"{V1}/jobs/{job_id}/cancel"), 409)["code"] == "conflict"
+
+
+def test_a_fit_that_is_refused_memory_fails_alone(api):
+    request = {"data": noise(10_000, 2), "formulation": "kernel_features"}
+    problem = reply(api.post(f"{V1}/models/{unique()}/fit?wait=90", json=request), 422)
+    assert problem["code"] == "out_of_memory"
+    assert fit(api, unique())["version"] == 1
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGABRT])
+def test_a_fit_that_dies_for_want_of_memory_fails_alone(api, long_fit, signal_number):
+    job_id, process = long_fit
+    process.send_signal(signal_number)
+    job = job_when(api, job_id, ended)
+    assert (job["state"], job["error"]["code"]) == ("failed", "out_of_memory")
+    assert fit(api, unique())["version"] == 1
+
+
+def test_a_fit_that_ignores_its_time_limit_is_killed(server, api):
+    job_id = submit(api, unique(), slow_request() | {"time_limit": 3})
+    job_when(api, job_id, under_way)
+    [process] = fit_processes(server)
+    process.suspend()
+    assert job_when(api, job_id, ended)["error"]["code"] == "not_converged"
+    wait_until(lambda: not is_running(process), 5)
+
+
+def test_a_fit_that_keeps_losing_its_nursery_starts_again_and_at_last_gives_up(
+    server, api, long_fit
+):
+    job_id, process = long_fit
+    killed = set()
+    while not ended(job := reply(api.get(f"{V1}/jobs/{job_id}"))):
+        if (parent := nursery(server)) and parent.pid not in killed:
+            killed.add(parent.pid)
+            parent.kill()
+    assert (job["error"]["code"], len(killed)) == ("interrupted", MOST_INTERRUPTIONS)
+    assert not is_running(process)
+    assert fit(api, unique())["version"] == 1
