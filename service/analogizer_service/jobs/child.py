@@ -6,18 +6,19 @@ import resource
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
-
-from analogizer.model import Model
-from analogizer.modelfile import save_model
-from analogizer.training import train
-from analogizer.warmup import warm_up
+from typing import Any
 
 from analogizer.errors import AnalogizerError
+from analogizer.model import Model
+from analogizer.modelfile import save_model
 from analogizer.monitor import Monitor
 from analogizer.parallel import keep_blas_single_threaded
 from analogizer.spec import inherit
+from analogizer.training import train
+from analogizer.warmup import warm_up
 from analogizer_service.errors import Internal
 from analogizer_service.jobs.ledger import Work
 from analogizer_service.jobs.processes import out_of_memory
@@ -37,6 +38,14 @@ def prepare() -> None:
     """Done once in the nursery, for all its children."""
     keep_blas_single_threaded()
     warm_up(fitting=True)
+
+
+def prepare_for(spec: dict[str, Any]) -> None:
+    """Few fits need scikit-learn, so the nursery imports it for the first that does."""
+    if spec.get("algorithm") in ("logistic", "perceptron"):
+        import_module("sklearn.linear_model")
+    if spec.get("gamma") == "median":
+        import_module("sklearn.neighbors")
 
 
 def run_fit(messages: Connection, settings: Settings) -> None:

@@ -19,39 +19,48 @@ class Nursery:
     def __init__(self, control: Connection, settings: Settings) -> None:
         self._control, self._settings = control, settings
         self._children: dict[Connection, BaseProcess] = {}
+        self._dying: set[Connection] = set()
 
     def run(self) -> None:
-        """Returns when the trainer closes the connection or dies, with no child left."""
+        """Ends when the trainer closes the connection or dies, with no child left."""
         try:
-            with suppress(EOFError, ConnectionError):
-                self._control.send(True)
-                while True:
-                    self._attend()
+            self._control.send(True)
+            while True:
+                self._attend()
         finally:
-            for lifeline in list(self._children):
-                self._end(lifeline)
+            for child in self._children.values():
+                child.kill()
+            for child in self._children.values():
+                child.join()
 
     def _attend(self) -> None:
         exits = [child.sentinel for child in self._children.values()]
-        ready = wait([self._control, *self._children, *exits])
+        ready = wait([self._control, *(self._children.keys() - self._dying), *exits])
         for lifeline, child in list(self._children.items()):
-            if lifeline in ready or child.sentinel in ready:
-                self._end(lifeline)
+            if child.sentinel in ready:
+                self._bury(lifeline)
+            elif lifeline in ready:
+                child.kill()
+                self._dying.add(lifeline)
         if self._control in ready:
             self._fork()
 
     def _fork(self) -> None:
+        from analogizer_service.jobs.child import prepare_for
+
+        spec = self._control.recv()
         with Connection(recv_handle(self._control)) as messages:
             lifeline = Connection(recv_handle(self._control))
+            prepare_for(spec)
             child = multiprocessing.get_context("fork").Process(
                 target=self._in_child, args=(messages, lifeline)
             )
             child.start()
         self._children[lifeline] = child
 
-    def _end(self, lifeline: Connection) -> None:
+    def _bury(self, lifeline: Connection) -> None:
+        self._dying.discard(lifeline)
         child = self._children.pop(lifeline)
-        child.kill()
         child.join()
         with lifeline, suppress(ConnectionError):
             lifeline.send(child.exitcode)
@@ -60,15 +69,17 @@ class Nursery:
     def _in_child(self, messages: Connection, lifeline: Connection) -> None:
         from analogizer_service.jobs.child import run_fit
 
-        for inherited in (self._control, lifeline, *self._children):
+        for inherited in (self._control, *self._children):
             inherited.close()
-        threading.Thread(target=_exit_with_nursery, daemon=True).start()
+        threading.Thread(target=_exit_when_unwanted, args=(lifeline,), daemon=True).start()
         run_fit(messages, self._settings)
 
 
-def _exit_with_nursery() -> None:
-    if (nursery := multiprocessing.parent_process()) is not None:
-        nursery.join()
+def _exit_when_unwanted(lifeline: Connection) -> None:
+    """The nursery cannot kill its child while it is busy importing, or once it is dead."""
+    nursery = multiprocessing.parent_process()
+    assert nursery is not None
+    wait([lifeline, nursery.sentinel])
     os._exit(1)
 
 

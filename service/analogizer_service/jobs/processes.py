@@ -128,6 +128,7 @@ class FitProcesses:
                 if self._nursery.poll() is not None:
                     self._control.close()
                     self._start_nursery()
+                self._control.send(work["spec"])
                 for end in (fit.their_messages, fit.their_lifeline):
                     send_handle(self._control, end.fileno(), self._nursery.pid)
                     end.close()
@@ -164,7 +165,7 @@ class FitProcesses:
     def _stop_nursery(self) -> None:
         self._control.close()
         try:
-            self._nursery.wait(1)
+            self._nursery.wait(4)
         except subprocess.TimeoutExpired:
             self._nursery.kill()
             self._nursery.wait()

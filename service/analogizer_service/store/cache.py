@@ -6,10 +6,9 @@ from collections import OrderedDict
 from contextlib import suppress
 from typing import NamedTuple
 
+from analogizer.errors import InvalidModelFile
 from analogizer.model import Model
 from analogizer.modelfile import load_model
-
-from analogizer.errors import InvalidModelFile
 from analogizer_service.errors import StoreUnreachable
 from analogizer_service.settings import Settings
 from analogizer_service.store.blobs import Blobs
