@@ -1,6 +1,7 @@
 """Tables and requests for the tests of storage, jobs and faults."""
 
 import threading
+import time
 from collections import Counter
 from contextlib import contextmanager
 
@@ -49,7 +50,11 @@ def submit(api, name, request):
 def job_when(api, job_id, condition, seconds=120):
     def check():
         job = reply(api.get(f"{V1}/jobs/{job_id}"))
-        return job if condition(job) else None
+        if condition(job):
+            return job
+        # Eager polling would take the processor from the fit, which gives way to it.
+        time.sleep(0.1)
+        return None
 
     return wait_until(check, seconds, f"job {job_id}")
 
@@ -98,6 +103,7 @@ def predicting(servers, ref):
                     seen[answer(api, ref)] += 1
                 except Exception as error:
                     seen[repr(error)] += 1
+                stop.wait(0.002)
 
     threads = [
         threading.Thread(target=run, args=pair) for pair in zip(servers, counts, strict=True)

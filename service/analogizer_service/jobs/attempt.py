@@ -145,7 +145,7 @@ class _Attempt:
         return version
 
     def _fail(self, error: AnalogizerError) -> None:
-        with self._database.write() as connection:
+        with self._catalogue.models.changing() as connection:
             if self._is_ours(connection):
                 finish(self._catalogue, connection, self._id, "failed", error=error_record(error))
 

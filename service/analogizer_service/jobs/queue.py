@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
@@ -72,14 +73,13 @@ class Jobs:
     def wait(self, job_id: str, seconds: float) -> Job:
         """The job once it has ended, or as last seen when the time is up."""
         started = time.monotonic()
-        job = self.get(job_id)
+        heard, job = self._store.bell.read(), self.get(job_id)
         while job["state"] in UNFINISHED and (waited := time.monotonic() - started) < seconds:
-            time.sleep(min(0.005 + waited / 20, 0.25, seconds - waited))
-            try:
+            # A trainer on this machine rings when it is done. One elsewhere has to be asked.
+            heard = self._store.bell.wait(heard, min(0.04 + waited / 10, 0.5, seconds - waited))
+            # The job outlives an outage, and an error would invite the client to submit it again.
+            with suppress(StoreUnreachable):
                 job = self.get(job_id)
-            except StoreUnreachable:
-                # The job outlives the outage. An error would invite the client to submit it again.
-                time.sleep(0.25)
         return job
 
     def cancel(self, job_id: str) -> Job:

@@ -8,6 +8,7 @@ import mmap
 import os
 import random
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from analogizer_service.store.schema import aliases, models, versions
 
 BELL_FILE = "changes"
 _BELL_BYTES = 8
+_LOOKS_A_WAIT = 8
 
 
 class Bell:
@@ -41,6 +43,14 @@ class Bell:
 
     def read(self) -> bytes:
         return self._bytes[:]
+
+    def wait(self, heard: bytes, seconds: float) -> bytes:
+        """Sleep, but wake sooner if the bell no longer reads `heard`."""
+        for _ in range(_LOOKS_A_WAIT):
+            time.sleep(seconds / _LOOKS_A_WAIT)
+            if self.read() != heard:
+                break
+        return self.read()
 
 
 class Target(NamedTuple):
