@@ -1,8 +1,7 @@
 """All that we ask of DBOS: hand each job's id to one trainer, and again if that trainer dies."""
 
 import logging
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, WorkflowSerializationFormat
@@ -42,11 +41,8 @@ class Broker:
             job_id,
         )
 
-    @contextmanager
-    def consuming(
-        self, trainer_id: str, at_once: int, run: Callable[[str], None]
-    ) -> Iterator[None]:
-        """Call `run` for each job, on other threads. It may be called twice for one job."""
+    def consume(self, trainer_id: str, at_once: int, run: Callable[[str], None]) -> None:
+        """From now on, other threads call `run` for each job, and for some jobs twice."""
         # With a handler of its own, DBOS leaves its messages to the service's log.
         logging.getLogger("dbos").addHandler(logging.NullHandler())
         DBOS(
@@ -74,10 +70,6 @@ class Broker:
                     queue, worker_concurrency=at_once, polling_interval_sec=seconds
                 )
             DBOS.launch()
-        try:
-            yield
-        finally:
-            DBOS.destroy()
 
     def busy_trainers(self) -> set[str]:
         """The trainers, dead or alive, that were handed a job and have not finished it."""

@@ -1,10 +1,12 @@
 """The trainer: takes jobs from the queue, takes over dead trainers' jobs, and sweeps."""
 
 import logging
+import os
 import signal
 import threading
 import uuid
 from contextlib import ExitStack, suppress
+from typing import NoReturn
 
 from analogizer_service.jobs.attempt import run_job
 from analogizer_service.jobs.heartbeat import BEAT_SECONDS, Heartbeat, live_trainers
@@ -19,13 +21,15 @@ log = logging.getLogger(__name__)
 _GRACE_SECONDS = 2.5
 
 
-def run_trainer(settings: Settings) -> None:
-    """Blocks until SIGTERM or Ctrl-C. Fits under way then go back to the queue."""
+def run_trainer(settings: Settings) -> NoReturn:
+    """Runs until SIGTERM or Ctrl-C. Fits under way then go back to the queue."""
     stopping = threading.Event()
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stopping.set())
     with FitProcesses(settings) as processes:
         Trainer(settings, processes, stopping).run()
+    # DBOS's own shutdown saves nothing, and waits for the database if that is away.
+    os._exit(0)
 
 
 class Trainer:
@@ -49,10 +53,9 @@ class Trainer:
             stack.callback(self._leave)
             self._heartbeat.beat()
             stack.enter_context(Repeating(BEAT_SECONDS, self._heartbeat.beat))
-            at_once = self._settings.fits_at_once
-            stack.enter_context(self._broker.consuming(self._id, at_once, self._run_job))
-            stack.enter_context(Repeating(BEAT_SECONDS / 2, self._take_over))
-            stack.enter_context(Repeating(self._settings.sweep_after_seconds / 4, self._sweep))
+            self._broker.consume(self._id, self._settings.fits_at_once, self._run_job)
+            stack.enter_context(Repeating(BEAT_SECONDS, self._take_over))
+            stack.enter_context(Repeating(self._settings.sweep_after_seconds / 3, self._sweep))
             log.info("The trainer is ready", extra={"trainer": self._id})
             # Short waits: a signal that lands on another thread does not end a long one.
             while not self._stopping.wait(0.2):
@@ -91,4 +94,3 @@ class Trainer:
     def _leave(self) -> None:
         with suppress(*OUTAGES):
             self._heartbeat.leave()
-        self._catalogue.close()
