@@ -31,7 +31,7 @@ def soak(folder, rounds, seed, on_round=None, **backend):
         fitter = Fitter()
         others = [Uploader(Random(random.random())), Promoter(Random(random.random()), model_file)]
         for _ in range(rounds):
-            _kill_while_writing(server, [fitter, *others], random.uniform(0.1, 1.5))
+            _kill_while_writing(server, [fitter, *others], random.uniform(0, 1))
             restarted = time.monotonic()
             server.start()
             fitter.check(api)
@@ -48,10 +48,18 @@ def soak(folder, rounds, seed, on_round=None, **backend):
 
 
 def _kill_while_writing(server, writers, seconds):
+    before = [writer.acknowledged for writer in writers]
+
+    def all_are_writing():
+        return all(w.acknowledged > count for w, count in zip(writers, before, strict=True))
+
     with ThreadPoolExecutor(len(writers)) as pool:
         running = [pool.submit(writer.write_until_killed, server) for writer in writers]
-        time.sleep(seconds)
-        server.kill()
+        try:
+            wait_until(lambda: all_are_writing() or any(run.done() for run in running), 120)
+            time.sleep(seconds)
+        finally:
+            server.kill()
     for writer in running:
         writer.result()
 

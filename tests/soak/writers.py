@@ -118,6 +118,7 @@ class Fitter:
         for job in reply(api.get(f"{V1}/jobs?limit=20"))["items"]:
             job_when(api, job["id"], ended)
         jobs = reply(api.get(f"{V1}/jobs?limit=10000"))["items"]
+        jobs = [job for job in jobs if job["model"] == "fitted"]
         assert all(job["state"] == "succeeded" for job in jobs), jobs
         versions = {job["id"]: job["version"] for job in jobs}
         assert sorted(versions.values()) == version_numbers(api, "fitted")
