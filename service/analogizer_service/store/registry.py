@@ -225,7 +225,8 @@ def _version(row: sa.Row[Any], named: dict[str, int]) -> Version:
         "dataset": row.dataset,
         "created_at": timestamp(row.created_at),
     }
-    return cast(Version, record | row.summary)
+    # These fields come first, and nothing in an imported file's summary can replace them.
+    return cast(Version, record | row.summary | record)
 
 
 def _next_number(connection: sa.Connection, name: str) -> int:

@@ -1,6 +1,7 @@
 """What becomes of a fit, and of its neighbours, when something goes wrong with its process."""
 
 import signal
+import time
 
 import pytest
 
@@ -116,9 +117,10 @@ def test_a_fit_that_keeps_losing_its_nursery_starts_again_and_at_last_gives_up(
     job_id, process = long_fit
     killed = set()
     while not ended(job := reply(api.get(f"{V1}/jobs/{job_id}"))):
-        if (parent := nursery(server)) and parent.pid not in killed:
+        if (parent := nursery(server)) and parent.pid not in {*killed, process.pid}:
             killed.add(parent.pid)
             parent.kill()
+        time.sleep(0.05)
     assert (job["error"]["code"], len(killed)) == ("interrupted", MOST_INTERRUPTIONS)
     assert not is_running(process)
     assert fit(api, unique())["version"] == 1
