@@ -51,13 +51,11 @@ class Bucket:
             raise CannotStart(f"Cannot use the bucket {url}: {_first_line(error)}") from error
 
     def create(self) -> None:
-        try:
-            self.check()
-        except StoreUnreachable as error:
-            raise CannotStart(
-                f"Cannot list {self._url}. The bucket must exist, and the AWS_* variables must "
-                f"give access to it: {_first_line(error.__cause__)}"
-            ) from error
+        """The bucket must exist already, which `check` finds out.
+
+        This runs before the workers fork, and the client must make no request until after that:
+        a child that inherits its event loop crashes the parent.
+        """
 
     def write(self, key: str, write: Writer) -> None:
         with self._copies.adding(key) as file:
@@ -97,5 +95,5 @@ def _translated_errors() -> Iterator[None]:
         ) from error
 
 
-def _first_line(error: BaseException | None) -> str:
+def _first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]
