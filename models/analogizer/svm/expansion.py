@@ -13,7 +13,7 @@ from analogizer.svm.estimate import Estimate
 from analogizer.svm.fitted import Coefficients, Fitted
 
 # Up to this many multiply-adds, the exact loop is done before the quick ones have started.
-_EXACT_WORK = 100_000
+_EXACT_WORK = 350_000
 
 
 class Expansion:

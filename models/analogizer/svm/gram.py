@@ -7,14 +7,13 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from analogizer.kernels import DECAY, Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.parts import frozen
 from analogizer.svm import points, tiles
 from analogizer.svm.points import Points, Terms, aligned_empty, padded
-
-_GATHER_ROWS = 256
 
 
 class Gram(Protocol):
@@ -131,10 +130,9 @@ class GivenGram:
         tiles.gather(frozen(self.matrix), self.members[chosen], self.members, out)
 
     def product(self, chosen: Indices, weights: Floats, at: Indices | None = None) -> Floats:
-        total = np.zeros(self.matrix.shape[1])
-        for start in range(0, len(chosen), _GATHER_ROWS):
-            part = slice(start, start + _GATHER_ROWS)
-            total += weights[part] @ self.matrix[self.members[chosen[part]]]
+        # As a sparse row, the weights take the matrix's rows where they lie.
+        row = csr_array((weights, self.members[chosen], [0, len(chosen)]), (1, len(self.matrix)))
+        total = (row @ self.matrix)[0]
         return total[self.members if at is None else self.members[at]]
 
 

@@ -2,18 +2,19 @@
 
 import math
 
-import numpy as np
 import scipy.linalg
 
+from analogizer.compiled import compiled
 from analogizer.errors import InvalidInput, OverLimit
 from analogizer.learner import Floats
 from analogizer.limits import DEFAULT_LIMITS, Limits
+from analogizer.parts import frozen
 from analogizer.svm.settings import SVMSettings
 
 MAX_KERNEL_FEATURES_ROWS = 10_000
 # A matrix written with six digits or computed in float32 is this far from what was meant.
 _ROUNDING = 2e-6
-_BLOCK = 256
+_BAND = 16  # rows read together, so that their mirror images share cache lines
 _ANY_SIMILARITY = 'Use "formulation": "kernel_features", which holds for any similarity.'
 
 
@@ -57,8 +58,14 @@ def check_square(K: Floats) -> None:
 
 
 def _check_kernel_matrix(K: Floats, settings: SVMSettings) -> None:
-    noise = _ROUNDING * max(K.max(), -K.min()) or 1.0
-    _check_symmetric(K, 10 * noise)
+    size, apart, i, j = _most_asymmetric(frozen(K))
+    noise = _ROUNDING * size or 1.0
+    if apart > 10 * noise:
+        raise InvalidInput(
+            f"A precomputed kernel must be symmetric, but [{i}][{j}] is {K[i, j]:g} and "
+            f"[{j}][{i}] is {K[j, i]:g}. {_ANY_SIMILARITY}",
+            loc=["kernel"],
+        )
     if settings.loss != "hinge":
         shifted = K.copy()
         shifted.flat[:: len(K) + 1] += noise * math.sqrt(len(K))
@@ -66,18 +73,17 @@ def _check_kernel_matrix(K: Floats, settings: SVMSettings) -> None:
             raise _indefinite(settings, "this matrix")
 
 
-def _check_symmetric(K: Floats, allowed: float) -> None:
-    for top in range(0, len(K), _BLOCK):
-        for left in range(top, len(K), _BLOCK):
-            down, across = slice(top, top + _BLOCK), slice(left, left + _BLOCK)
-            apart = np.abs(K[down, across] / 2 - K[across, down].T / 2)
-            if apart.max() > allowed:
-                i, j = np.add(np.unravel_index(apart.argmax(), apart.shape), (top, left))
-                raise InvalidInput(
-                    f"A precomputed kernel must be symmetric, but [{i}][{j}] is {K[i, j]:g} and "
-                    f"[{j}][{i}] is {K[j, i]:g}. {_ANY_SIMILARITY}",
-                    loc=["kernel"],
-                )
+@compiled()
+def _most_asymmetric(K: Floats) -> tuple[float, float, int, int]:
+    """The largest |K[i, j]|, and the largest |K[i, j] − K[j, i]| with its place."""
+    size, worst, worst_i, worst_j = 0.0, 0.0, 0, 0
+    for top in range(0, len(K), _BAND):
+        for j in range(top, len(K)):
+            for i in range(top, min(top + _BAND, j + 1)):
+                size = max(size, abs(K[i, j]))
+                if abs(K[i, j] - K[j, i]) > worst:
+                    worst, worst_i, worst_j = abs(K[i, j] - K[j, i]), i, j
+    return size, worst, worst_i, worst_j
 
 
 def _indefinite(settings: SVMSettings, which: str) -> InvalidInput:

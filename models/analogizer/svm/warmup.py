@@ -5,7 +5,6 @@ import numpy as np
 from analogizer.kernels import Kernel
 from analogizer.linear import two_sided
 from analogizer.svm.fitted import Fitted, Solved
-from analogizer.svm.gram import ComputedGram, RowCache
 from analogizer.svm.learner import SVM
 from analogizer.svm.points import Points
 from analogizer.svm.settings import SVMSettings
@@ -21,7 +20,7 @@ def warm_up(fitting: bool) -> None:
 
 
 def _warm_predicting() -> None:
-    n_rows = 1600
+    n_rows = 2400
     rows, y = np.arange(n_rows), np.arange(n_rows) % 3
     for n_features in (_NARROW, _WIDE):
         X = np.random.default_rng(0).random((n_rows, n_features))
@@ -30,7 +29,7 @@ def _warm_predicting() -> None:
             terms = np.full(n_rows, size), np.zeros(n_rows), np.zeros(n_rows, bool)
             fitted = Fitted.of([Solved(rows, *terms, 0.0, 0.0, 0.0, 0.0, 0)] * 3, y, X[0])
             svm = SVM(SVMSettings(kernel, multiclass="ovr"), 3, fitted, X)
-            for n_queries in (1, 8, 13):
+            for n_queries in (1, 12, 13):
                 svm.decide(X[:n_queries])
     svm.contributions(X[:1], 0)
     two_sided(np.zeros((1, 1)))
@@ -38,6 +37,7 @@ def _warm_predicting() -> None:
 
 def _warm_fitting() -> None:
     from analogizer.svm.fitting import fit_svm
+    from analogizer.svm.gram import ComputedGram, RowCache
 
     random = np.random.default_rng(0)
     y = np.arange(500) % 2
