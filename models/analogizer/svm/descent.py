@@ -30,6 +30,7 @@ _SHRINK_FROM = 192
 _SHRINK_SHARE = 0.65
 _PART_GAP = 0.1  # the share of the gap that a part is solved to
 _MOST_PIVOT_ROWS = 3200
+_FOCUS_FROM, _FOCUS_SHARE, _FOCUS_GAP = 10_000, 0.3, 0.25
 
 
 @dataclass
@@ -78,7 +79,9 @@ class Descent:
                     shrunk_at = self.steps
                     if self.steps > before:
                         continue
-            if cache is None:
+            if cache is None and (focus := _focus(dual, survey)) is not None:
+                self._solve_part(matrix, dual, focus, max(_FOCUS_GAP * survey.gap, tol), on_gap)
+            elif cache is None:
                 working = _next_working_set(dual, working, self._working_size(len(dual)))
                 self._solve_part(matrix, dual, working, max(_PART_GAP * survey.gap, tol / 2))
             elif before - started > pivot_after and _crawls(dual, before - started):
@@ -158,6 +161,18 @@ def _crawls(dual: Dual, steps: int) -> bool:
     if len(dual) > _MOST_PIVOT_ROWS or steps < 10 * len(dual):
         return False
     return steps >= 10 * len(dual) + int(dual.is_free().sum()) ** 2 / 8
+
+
+def _focus(dual: Dual, survey: Survey) -> Indices | None:
+    """In a large problem, the free rows and those nearest to moving. Working sets drawn from them
+    need not update the others every time."""
+    if len(dual) < _FOCUS_FROM or survey.total == 0:
+        return None
+    free = dual.is_free()
+    kept, count = np.flatnonzero(free), int(_FOCUS_SHARE * len(dual))
+    if 2 * len(kept) > count:
+        return None
+    return np.sort(np.concatenate([kept, dual.worst(count - len(kept), free)]))
 
 
 def _next_working_set(dual: Dual, last: Indices, size: int) -> Indices:

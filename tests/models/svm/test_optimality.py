@@ -58,6 +58,7 @@ def test_extreme_settings_offsets_and_duplicates_reach_the_reported_gap(seed):
     ("n_rows", "n_features", "settings"),
     [
         (4000, 5, {"gamma": 0.2}),
+        (10_500, 2, {"gamma": 0.5}),
         (4000, 5, {"gamma": 0.05, "C": 1000}),
         (4000, 5, {"kernel": "linear", "C": 100}),
         (4000, 5, {"kernel": "poly", "gamma": 0.2, "coef0": 1}),
