@@ -42,6 +42,7 @@ def _cases(options: Options) -> Iterator[Record]:
         svm, svc = fitted(table), svc.fit(data.X, data.y)
         knn, neighbours = fitted(table, algorithm="knn"), scaled(KNeighborsClassifier())
         neighbours.fit(data.X, data.y)
+        knn.learner.prepare()
         yield from _probability(data)
         yield _evaluate(data, svm, svc)
         yield _boundary(data, svm, svc)

@@ -5,7 +5,7 @@ The matrix holds the numbers first, in the order of their columns, then the cate
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -151,16 +151,15 @@ class Encoder:
         stats, used, n_numbers = arrays["stats"], arrays.get("used"), kept.numbers.shape[1]
         if used is not None and not are_positions(used, n_numbers):
             raise InvalidModelFile("the columns in use are not columns of its rows")
-        shape = (5, n_numbers if used is None else len(used))
-        if stats.shape != shape or stats.dtype != np.float64:
+        method, shape = meta["method"], (5, n_numbers if used is None else len(used))
+        if (stats.shape, stats.dtype) != (shape, np.float64) or method not in get_args(Method):
             raise InvalidModelFile("its scaling does not match its columns")
         if not (np.abs(stats) <= LARGEST).all() or not (stats[SCALE] > 0).all():
             raise InvalidModelFile("its scaling is out of range")
         levels = meta["levels"]
-        distinct = all(0 < len(set(values)) == len(values) for values in levels.values())
-        if list(levels) != list(kept.categories) or not distinct:
+        if list(levels) != list(kept.categories) or not all(map(_are_levels, levels.values())):
             raise InvalidModelFile("its categories do not match its columns")
-        return cls(kept.columns, meta["method"], stats, levels, bool(meta["one_hot"]), used)
+        return cls(kept.columns, method, stats, levels, bool(meta["one_hot"]), used)
 
     def _far_warnings(self, numbers: Floats, X: Floats, rows: Indices | None) -> list[str]:
         names = self.number_names
@@ -198,6 +197,11 @@ def are_positions(positions: NDArray[Any], size: int) -> bool:
 def some_of(values: Sequence[Any]) -> str:
     """The first few values, for a message."""
     return listed(values, _MOST_NAMED)
+
+
+def _are_levels(values: Any) -> bool:
+    texts = type(values) is list and all(isinstance(value, str | None) for value in values)
+    return texts and 0 < len(set(values)) == len(values)
 
 
 def _named(names: list[str], chosen: NDArray[np.bool_]) -> list[str]:

@@ -23,7 +23,6 @@ from analogizer.learner import Arrays, Share, unshared
 from analogizer.limits import DEFAULT_LIMITS, Limits
 from analogizer.model import AnyLearner, Model, Record
 from analogizer.plane import Plane
-from analogizer.replies import ModelSummary
 from analogizer.spec import inherit, is_precomputed
 from analogizer.svm.learner import SVM
 from analogizer.table import Table, label_text
@@ -110,7 +109,7 @@ def _assemble(description: dict[str, Any], arrays: Arrays, share: Share, limits:
 
 def _check_record(model: Model) -> None:
     """What the model says about itself must have the declared shape, and agree with its parts."""
-    _summary_checker().validate_python(model.summary(), strict=True)
+    _record_checker().validate_python(model.record, strict=True)
     inherit({}, model.request)
     for array in model.learner.state()[1].values():
         if array.dtype == np.float64 and not (np.abs(array) <= _LARGEST_COEFFICIENT).all():
@@ -125,8 +124,8 @@ def _check_record(model: Model) -> None:
 
 
 @cache
-def _summary_checker() -> TypeAdapter[ModelSummary]:
-    return TypeAdapter(ModelSummary)
+def _record_checker() -> TypeAdapter[Record]:
+    return TypeAdapter(Record)
 
 
 def _inconsistent(reason: str) -> InvalidModelFile:
