@@ -12,7 +12,7 @@ from analogizer.learner import Floats, Indices
 from analogizer.svm.fitted import Coefficients
 from analogizer.svm.lanes import lane_count
 from analogizer.svm.rounding import VALUE_ERROR
-from analogizer.svm.tiles import shape
+from analogizer.svm.tiles import ZERO, shape
 
 _SUM_ROUNDING = 1e-14
 
@@ -36,7 +36,7 @@ def kernel_values(kernel: Kernel, x: Floats, rows: Floats, chosen: Indices) -> F
             for k in range(len(x)):
                 total += (x[k] - row[k]) * (x[k] - row[k])
         tile[0, r] = total
-    shape(kernel, tile, x, np.zeros(1, np.int64), x, 0)
+    shape(kernel, tile, x, np.zeros(1, np.int64), x, ZERO)
     return tile[0][:count]
 
 

@@ -34,7 +34,7 @@ from analogizer.svm.rounding import Precision, float64_allowance
 from analogizer.svm.settings import SVMSettings
 from analogizer.svm.smo import step_pairs
 from analogizer.svm.solver import TINY, TINY_TOL
-from analogizer.svm.tiles import PADDING, PANEL_BYTES, lay_panels
+from analogizer.svm.tiles import PADDING, PANEL_BYTES, ZERO, lay_panels
 
 _WIDTH = PANEL_BYTES // 8
 _MOST_ROWS = 448
@@ -98,7 +98,7 @@ def _solve_pairs(
     for pair in range(len(pairs)):
         members, signs = _merge_classes(order, class_starts, pairs[pair, 1], pairs[pair, 0])
         size, columns = len(members), -(-len(members) // PADDING) * PADDING
-        diagonal, slots, used = np.empty(size), np.empty(size, np.int64), 0 * size
+        diagonal, slots, used = np.empty(size), np.empty(size, np.int64), ZERO
         for i in range(columns):
             row = members[min(i, size - 1)]
             scratch[1][i] = all_norms[row]

@@ -20,7 +20,7 @@ from analogizer.svm.lanes import (
     spread,
     store,
 )
-from analogizer.svm.tiles import Array, add_rows, fill
+from analogizer.svm.tiles import ZERO, Array, add_rows, fill
 
 _FLAT = 1e-12  # the least curvature, relative to the diagonal
 _NO_KERNEL = Kernel.named("precomputed")
@@ -69,7 +69,7 @@ def step_pairs(
         flat = max(flat, _FLAT * abs(diagonal[i]))
 
     steps, request = 0, np.empty(1, np.int64)
-    top, i = _move_and_pick(work, work, 3, 3, 0.0)
+    top, i = _move_and_pick(work, work, ZERO, ZERO, 0.0)
     j = -1
     # NaN, from a matrix that rounding has ruined, ends the loop too.
     while steps < max_steps and top > -np.inf and max(i, j) < size:

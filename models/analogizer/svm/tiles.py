@@ -16,7 +16,6 @@ from analogizer.learner import Floats, Indices
 from analogizer.svm.lanes import (
     VECTOR_BYTES,
     accumulate,
-    best_lane,  # noqa: F401  ties this file's compiled cache to the source of lanes.py
     exp2,
     if_greater,
     lane_count,
@@ -31,6 +30,8 @@ Array = Any  # float32 or float64, the same throughout a call
 PANEL_BYTES = 4 * VECTOR_BYTES
 PADDING = 64  # a whole number of panels in either dtype
 CHUNK = 64  # left-hand rows taken together
+# numba compiles a callee again for a literal 0, but not for this.
+ZERO: Any = np.int64(0)
 _LOG2_E = math.log2(math.e)
 
 
@@ -158,8 +159,8 @@ def fill(
     for start in range(0, len(chosen), CHUNK):
         some, tile = chosen[start : start + CHUNK], out[start : start + CHUNK]
         pack(kernel, rows, some, packed)
-        measure(kernel, packed, len(some), panels, 0, len(panels), tile)
-        shape(kernel, tile, norms, some, right_norms, 0)
+        measure(kernel, packed, len(some), panels, ZERO, len(panels), tile)
+        shape(kernel, tile, norms, some, right_norms, ZERO)
 
 
 @compiled()
@@ -187,7 +188,10 @@ def add_sums(
 ) -> None:  # fmt: skip
     """out[s, j] += Σᵢ weight[s, i] · k(rows[chosen[i]], right row j), for j in [first, last)."""
     width = panels.shape[2]
-    packed, tile = packing_space(rows, CHUNK), np.empty((CHUNK, width), rows.dtype)
+    packed, tile = (
+        packing_space(rows, min(CHUNK, len(chosen))),
+        np.empty((CHUNK, width), rows.dtype),
+    )
     for start in range(0, len(chosen), CHUNK):
         some = chosen[start : start + CHUNK]
         pack(kernel, rows, some, packed)
