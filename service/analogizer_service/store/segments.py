@@ -7,10 +7,11 @@ arrays that the JSON lists, each at a multiple of 64 bytes.
 
 import math
 import mmap
+import os
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
@@ -25,6 +26,7 @@ from analogizer_service.errors import Conflict, StoreUnreachable
 FORMAT_VERSION = 1
 _MAGIC = b"analogizer-dataset "
 _ALIGNMENT = 64
+_WRITE_BYTES = 8 << 20
 
 
 def write_segment(path: Path, table: Table, slots: Indices, removed: Indices) -> None:
@@ -44,8 +46,16 @@ def write_segment(path: Path, table: Table, slots: Indices, removed: Indices) ->
     with path.open("wb") as file:
         file.write(head + b" " * (-(len(head) + 1) % _ALIGNMENT) + b"\n")
         for array in arrays.values():
-            file.write(array.reshape(-1).data)
+            _write_out(file, array.reshape(-1).view(np.uint8))
             file.write(bytes(-array.nbytes % _ALIGNMENT))
+
+
+def _write_out(file: BinaryIO, data: np.ndarray) -> None:
+    for start in range(0, len(data), _WRITE_BYTES):
+        size = file.write(data[start : start + _WRITE_BYTES].data)
+        if size == _WRITE_BYTES and hasattr(os, "posix_fadvise"):
+            # This starts the disk on the piece, leaving little for the final fsync.
+            os.posix_fadvise(file.fileno(), file.tell() - size, size, os.POSIX_FADV_DONTNEED)
 
 
 def _id_hashes(ids: Sequence[Any]) -> np.ndarray:
