@@ -1,5 +1,7 @@
 """Predicting with weight vectors, for linear SVMs and the baselines alike."""
 
+from typing import Any
+
 import numpy as np
 
 from analogizer.compiled import compiled
@@ -78,7 +80,7 @@ def _mirror(values: Floats, decisions: Floats) -> None:
 @compiled()
 def all_finite(matrix: Floats) -> bool:
     """As `np.isfinite(matrix).all()`, whose overhead is a good part of predicting one row."""
-    finite = True
+    finite: Any = True
     for value in matrix.flat:
         finite &= abs(value) < np.inf
     return finite

@@ -21,7 +21,7 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     if flags.c_contiguous and not flags.writeable:
         return array
     view = array.view() if flags.c_contiguous else array.copy()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 
