@@ -1,5 +1,6 @@
 """Python types to JSON Schemas that share their definitions."""
 
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -45,7 +46,18 @@ class Schemas:
 
     def components(self) -> Json:
         """The definitions, less the queries that `parameters` has taken apart."""
-        return {name: schema for name, schema in self._shared.items() if name not in self._queries}
+        kept = {name: schema for name, schema in self._shared.items() if name not in self._queries}
+        for schema in kept.values():
+            for field in schema.get("properties", {}).values():
+                _put_default_in_words(field)
+        return kept
+
+
+def _put_default_in_words(field: Json) -> None:
+    """Generated clients send every `default`, and a fit refuses fields that do not apply to it."""
+    if (default := field.pop("default", None)) is not None:
+        sentence = f"The default is `{json.dumps(default)}`."
+        field["description"] = f"{field.get('description', '')} {sentence}".lstrip()
 
 
 def _parameter(name: str, field: Json, required: bool) -> Json:
