@@ -27,6 +27,7 @@ ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 
+_TABLES = "service/analogizer_service/examples"
 _BLOCK = re.compile(
     r"^(?P<notes>(?: *<!--.*\n+)*)"
     r"(?P<indent> *)```(?P<language>\w*)\n(?P<code>(?:.*\n)*?)(?P=indent)```",
@@ -83,13 +84,13 @@ def examples_of(page):
 
 
 class Reader:
-    """Someone who types a page's examples, in an empty folder with a copy of examples/."""
+    """Someone who types a page's examples, in a folder that holds only the example tables."""
 
     def __init__(self, folder, port):
         self._scratch, self._home = folder, folder / "home"
         self._address = f"127.0.0.1:{port}"
         self._python = None
-        shutil.copytree(ROOT / "examples", self._home / "examples")
+        shutil.copytree(ROOT / _TABLES, self._home / _TABLES)
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         self._options = {
             "cwd": self._home,
