@@ -7,6 +7,7 @@ from typing import Any
 from analogizer.svm.warmup import warm_up
 from benchmarks import datasets, targets
 from benchmarks.measuring import Comparison, Record, compare, same_labels
+from benchmarks.model_cases import worker_processes
 from benchmarks.options import Options
 from benchmarks.svm_cases import Case, peers_for, usual, variants
 
@@ -22,6 +23,11 @@ _CHECKED_ROWS = 2_000
 
 def run(options: Options) -> Iterator[Record]:
     warm_up(fitting=True)
+    with worker_processes():
+        yield from _fits(options)
+
+
+def _fits(options: Options) -> Iterator[Record]:
     for kernel, names in SETS.items():
         target = targets.SVM_FIT_RBF if kernel == "rbf" else targets.SVM_FIT_LINEAR_POLY
         for data in datasets.available(["digits"] if options.quick else names.split(), options):

@@ -15,6 +15,7 @@ from sklearn.svm import SVC
 from analogizer.svm.warmup import warm_up
 from benchmarks import datasets, peers, targets
 from benchmarks.measuring import Record, compare
+from benchmarks.model_cases import worker_processes
 from benchmarks.options import Options
 from benchmarks.svm_cases import Case, peers_for, usual, variants
 
@@ -38,8 +39,9 @@ def run(options: Options) -> Iterator[Record]:
             yield from predictions(case, targets.SVM_PREDICT_BATCH, targets.SVM_PREDICT_ROW)
     if not options.quick:
         two, many = datasets.generated(2_000, 30, noise=0.1), datasets.generated(2_000, 30, 5)
-        for name, case in variants(two, many).items():
-            yield from predictions(case, targets.no_slower(f"SVM predict, {name}"))
+        with worker_processes():
+            for name, case in variants(two, many).items():
+                yield from predictions(case, targets.no_slower(f"SVM predict, {name}"))
 
 
 def predictions(

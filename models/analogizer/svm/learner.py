@@ -126,7 +126,8 @@ class SVM:
                 (fitted.kept < kept_rows.shape[1]).all(), "keeps rows that it has no column for"
             )
         svm = cls(settings, n_classes, fitted, kept_rows, share)
-        svm._expansion.prepare()
+        if share is not unshared:  # A server, whose requests should find everything built.
+            svm._expansion.prepare()
         return svm
 
 
