@@ -73,18 +73,23 @@ class Broker:
 
     def busy_trainers(self) -> set[str]:
         """The trainers, dead or alive, that were handed a job and have not finished it."""
-        return {executor for _, executor in self._workflows("PENDING") if executor}
+        return {executor for _, executor in self._workflows(["PENDING"]) if executor}
 
     def requeue(self, trainer_ids: Collection[str]) -> None:
         with translated_errors():
             DBOS.recover_workflows(list(trainer_ids))
 
-    def forget_finished(self) -> None:
-        if finished := [job_id for job_id, _ in self._workflows("SUCCESS", limit=5000)]:
+    def forget_ended(self) -> list[str]:
+        """Drop the entries that will not be handed out again, and return their jobs' ids."""
+        ended = [job_id for job_id, _ in self._workflows(["SUCCESS", "ERROR"], limit=5000)]
+        if ended:
             with translated_errors():
-                self._client.delete_workflows(finished)
+                self._client.delete_workflows(ended)
+        return ended
 
-    def _workflows(self, status: str, limit: int | None = None) -> list[tuple[str, str | None]]:
+    def _workflows(
+        self, status: list[str], limit: int | None = None
+    ) -> list[tuple[str, str | None]]:
         with translated_errors():
             found = self._client.list_workflows(
                 status=status, name=_WORKFLOW, limit=limit, load_input=False, load_output=False

@@ -10,10 +10,12 @@ from typing import NoReturn
 
 from analogizer_service.jobs.attempt import run_job
 from analogizer_service.jobs.heartbeat import BEAT_SECONDS, Heartbeat, live_trainers
+from analogizer_service.jobs.ledger import UNFINISHED, is_small
 from analogizer_service.jobs.processes import STOP_SIGNALS, FitProcesses
 from analogizer_service.settings import Settings
 from analogizer_service.store.background import OUTAGES, Repeating
 from analogizer_service.store.opening import Catalogue
+from analogizer_service.store.schema import jobs
 
 log = logging.getLogger(__name__)
 
@@ -85,11 +87,20 @@ class Trainer:
             self._broker.requeue(dead)
 
     def _sweep(self) -> None:
-        self._broker.forget_finished()
+        self._requeue_unfinished(self._broker.forget_ended())
         # Writes in flight could not renew their claims during an outage, so let them first.
         if self._heartbeat.seconds_in_touch() >= self._settings.sweep_after_seconds / 2:
             self._catalogue.blobs.sweep()
             self._catalogue.blobs.trim_copies()
+
+    def _requeue_unfinished(self, job_ids: list[str]) -> None:
+        """A trainer that wakes from a pause can take a job from the one that DBOS gave it to."""
+        if not job_ids:
+            return
+        stranded = jobs.select().where(jobs.c.id.in_(job_ids), jobs.c.state.in_(UNFINISHED))
+        with self._catalogue.database.write() as connection:
+            for job in connection.execute(stranded).all():
+                self._broker.enqueue(connection, job.id, is_small(job.work))
 
     def _leave(self) -> None:
         with suppress(*OUTAGES):

@@ -1,7 +1,9 @@
 """What becomes of a fit, and of its neighbours, when something goes wrong with its process."""
 
 import signal
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -84,6 +86,16 @@ def test_a_queued_job_keeps_its_revision_whatever_becomes_of_the_dataset(server,
     assert answer(api, name) == (1, "pinned")
     assert reply(api.get(f"{V1}/models/{name}"))["dataset"] == {"name": name, "revision": 1}
     assert reply(api.post(f"{V1}/jobs/{job_id}/cancel"), 409)["code"] == "conflict"
+
+
+def test_a_job_whose_queue_entry_ended_without_it_is_queued_again(server, api, long_fit):
+    table = {field: values * 1500 for field, values in answering("a").items()}
+    job_id = submit(api, unique(), {"data": table})
+    with closing(sqlite3.connect(server.data_dir / "catalogue.db", 30)) as database, database:
+        end = "UPDATE workflow_status SET status = 'SUCCESS' WHERE workflow_uuid = ?"
+        assert database.execute(end, [job_id]).rowcount == 1
+    cancel(api, long_fit[0])
+    assert job_when(api, job_id, ended)["state"] == "succeeded"
 
 
 def test_a_fit_that_is_refused_memory_fails_alone(api):
