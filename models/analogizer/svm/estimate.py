@@ -90,7 +90,6 @@ def _prepare(
 ) -> Arrays:
     """The support vectors and their terms, in the first precision whose errors are small enough."""
     places, machines = np.argsort(order)[coefficients.rows], coefficients.machines
-    twins = twins_among(rows, centre)[coefficients.rows]
     for precision in _PRECISIONS[: 3 if kernel.shape == DECAY else 2]:
         support = Points.of(kernel, rows, precision.origin(centre), precision.dtype, order)
         norms = support.norms[: len(rows)].astype(np.float64)
@@ -98,6 +97,7 @@ def _prepare(
             continue
         with np.errstate(all="ignore"):
             load = np.ones(len(rows)) if precision is Precision.DIFFERENCES else kernel.load(norms)
+            twins = twins_among(support.rows[: len(rows)])[places]
             errors = machine_errors(precision, coefficients, load[places], twins, support.nonzeros)
             if errors.max() * kernel.exposure(norms).mean() <= VALUE_ERROR:
                 break

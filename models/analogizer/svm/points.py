@@ -52,7 +52,7 @@ class Terms(NamedTuple):
     def of(cls, sums: Indices, rows: Indices, weights: Floats, n_rows: int) -> "Terms":
         """Term t adds weights[t] · k(row rows[t], ·) to sum sums[t]. `sums` must be ascending."""
         chunks = rows // CHUNK
-        order = np.argsort(chunks, kind="stable")
+        order = np.argsort(chunks.astype(np.min_scalar_type(n_rows // CHUNK)), kind="stable")
         chunks, sums = chunks[order], sums[order]
         starts = np.flatnonzero(np.diff(chunks, prepend=-1) | np.diff(sums, prepend=-1))
         chunk_runs = np.searchsorted(chunks[starts], np.arange(-(-n_rows // CHUNK) + 1))

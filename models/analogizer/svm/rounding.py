@@ -63,19 +63,23 @@ def machine_errors(
     total = np.bincount(machines, np.abs(values), n_machines)
     mass = np.bincount(machines, np.abs(values) * loads, n_machines)
     # Equal rows round alike, so their terms count as one.
-    groups, members = np.unique(machines * n_twins + twins, return_inverse=True)
-    squares = np.bincount(groups // n_twins, np.bincount(members, values * loads) ** 2, n_machines)
+    if n_twins == coefficients.rows.max() + 1:
+        squares = np.bincount(machines, (values * loads) ** 2, n_machines)
+    else:
+        groups, members = np.unique(machines * n_twins + twins, return_inverse=True)
+        merged = np.bincount(members, values * loads)
+        squares = np.bincount(groups // n_twins, merged**2, n_machines)
     # The query's own rounding scales all terms together, and near f = 0 they sum to −b.
     shared = 8 * mass * np.minimum(1, (1 + np.abs(intercepts)) / np.maximum(total, 1))
     return precision.unit * (error_bound(mass, squares, width) + shared)
 
 
-def twins_among(rows: Floats, centre: Floats) -> Indices:
-    """A number for each row, which equal rows share. So may others, which does no harm."""
+def twins_among(rows: Floats) -> Indices:
+    """A number for each of the cast rows, which equal rows share."""
     mixture = np.sin(np.arange(1.0, rows.shape[1] + 1))
     with np.errstate(all="ignore"):
-        keys = np.einsum("ij,j->i", rows, mixture) - centre @ mixture
-        return np.unique(keys.astype(np.float32), return_inverse=True)[1]
+        keys = np.einsum("ij,j->i", rows, mixture)
+        return np.unique(keys, return_inverse=True)[1]
 
 
 def fits_float32(kernel: Kernel, norms: Floats) -> bool:

@@ -38,6 +38,8 @@ from analogizer.svm.tiles import PADDING, PANEL_BYTES, ZERO, lay_panels
 
 _WIDTH = PANEL_BYTES // 8
 _MOST_ROWS = 448
+# Along a path each kernel row serves every C, so float64's slower rows matter less.
+_MOST_ROWS_ON_A_PATH = 704
 _PAIRS_AT_ONCE = 16
 
 
@@ -53,7 +55,8 @@ def solve_small_pairs(
     """For each machine, its solutions for as many of `path`'s rising Cs as proved easy."""
     solved: list[list[Solved]] = [[] for _ in sides]
     space, settings = formulation.space, path[0]
-    small = [machine for machine, size in enumerate(sizes) if size <= _MOST_ROWS]
+    most_rows = _MOST_ROWS if len(path) == 1 else _MOST_ROWS_ON_A_PATH
+    small = [machine for machine, size in enumerate(sizes) if size <= most_rows]
     plain = settings.loss != "hard_margin" and sides[0].negative is not None
     if not (small and plain and space.is_narrow) or formulation.on_features:
         return solved
@@ -77,7 +80,7 @@ def solve_small_pairs(
             settings.loss == "squared_hinge", *goal, scratch, tuple(map(frozen, scratch)),
         )  # fmt: skip
         for pair, solution in found:
-            solved[machines[pair]].append(Solved(*solution).flipped())
+            solved[machines[pair]].append(Solved(*solution))
         for machine in machines:
             monitors[machine].report(len(solved[machine]) / len(path))
 
@@ -127,9 +130,12 @@ def _solve_pairs(
             if not (top - bottom <= aim and mass <= max_mass):
                 break
             solution, last = solution_of(dual, signs), dual
-            for t in range(len(solution[0])):
-                solution[0][t] = members[solution[0][t]]
-            found.append((pair, (*solution, steps)))
+            support, values, slack, at_bound, intercept = solution[:5]
+            for t in range(len(support)):  # As `Solved.flipped`, and in the rows of all classes.
+                support[t], values[t] = members[support[t]], -values[t]
+            found.append(
+                (pair, (support, values, slack, at_bound, -intercept, *solution[5:], steps))
+            )
     return found
 
 

@@ -60,17 +60,17 @@ def test_memory_follows_the_cache_limit():
 
 @pytest.mark.parametrize(("n_features", "n_classes"), [(5, 2), (5, 4), (160, 3)])
 def test_a_search_gives_what_separate_fits_give(n_features, n_classes):
-    X, y = clusters(600, n_features, n_classes)
-    weights = np.random.default_rng(0).uniform(0.5, 2, 500)
+    X, y = clusters(850, n_features, n_classes)
+    weights = np.random.default_rng(0).uniform(0.5, 2, 750)
     candidates = [
         SVMSettings(C=C, gamma=gamma / n_features, tol=1e-5, **others)
         for C in (100, 0.1, 3)
         for gamma in (0.1, 1)
         for others in ({}, {"loss": "squared_hinge", "multiclass": "ovr"}, {"kernel": "poly"})
     ]
-    outcomes = held_out_decisions(X[:500], y[:500], n_classes, candidates, X[500:], weights)
+    outcomes = held_out_decisions(X[:750], y[:750], n_classes, candidates, X[750:], weights)
     for settings, decisions in zip(candidates, outcomes, strict=True):
-        alone = fit_svm(X[:500], y[:500], n_classes, settings, weights).decide(X[500:])
+        alone = fit_svm(X[:750], y[:750], n_classes, settings, weights).decide(X[750:])
         assert np.isclose(decisions, alone, rtol=3e-3, atol=3e-3).mean() > 0.98
 
 
@@ -92,7 +92,7 @@ def test_a_candidate_that_fails_leaves_its_error_and_the_others_stand():
 
 
 def test_a_candidate_may_overrun_but_the_end_of_the_search_is_raised():
-    X, y = clusters(600, 3)
+    X, y = clusters(800, 3)
     (outcome,) = held_out_decisions(X, y, 2, [SVMSettings()], X, seconds_each=1e-9)
     assert isinstance(outcome, NotConverged)
     with pytest.raises(NotConverged):

@@ -3,6 +3,7 @@ import pytest
 
 from analogizer.errors import InvalidModelFile, InvalidTable
 from analogizer.linear import linear_values
+from analogizer.svm.expansion import Expansion
 from analogizer.svm.learner import SVM
 from tests.models.svm.reference import clusters, fit, rebuilt_values
 
@@ -40,6 +41,19 @@ def test_rows_on_a_boundary_get_one_label_in_any_batch(kernel, n_features, n_cla
     for size in (1, 10, 300):
         batches = [svm.decide(queries[at : at + size]) for at in range(0, 300, size)]
         assert (np.vstack(batches).argmax(axis=1) == labels).all()
+
+
+@pytest.mark.parametrize("n_features", [3, 90])
+@pytest.mark.parametrize("n_distinct", [24, 600])
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian", "poly", "sigmoid"])
+def test_float32_stays_within_its_bound_even_when_rows_repeat(kernel, n_distinct, n_features):
+    X, y = clusters(600, n_features, noise=0.5)
+    svm = fit(X[np.arange(600) % n_distinct], y, kernel=kernel, gamma=0.3 / n_features, C=0.5)
+    rows = (X[np.arange(600) % n_distinct])[svm.kept]
+    values, bounds = Expansion(svm.settings.kernel_function, rows, svm.fitted).values(X)
+    errors = np.abs(values - svm.machine_values(X, exact=True))[:, 0]
+    assert errors.max() > 1e-10, "this should have been float32"
+    assert (errors <= bounds).all()
 
 
 @pytest.mark.parametrize("distance", [1e3, 1e25, 1e200])
