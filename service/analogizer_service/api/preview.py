@@ -80,7 +80,7 @@ class Preview(TypedDict):
     """Each grid is indexed [y][x], and its values are rounded to four decimals.
 
     `kept` holds the indices of the support vectors, or of the rows that a kNN keeps. `n_correct`
-    counts the rows that get their own label. A kNN has no `machine_values`.
+    counts the rows that get their own label. A kNN has no grid but `labels`.
     """
 
     params: dict[str, Any]
@@ -91,7 +91,7 @@ class Preview(TypedDict):
     x: Axis
     y: Axis
     labels: list[list[Label]]
-    decision_values: list[list[list[float]]]
+    decision_values: list[list[list[float]]] | None
     machine_values: list[list[list[float]]] | None
 
 
@@ -145,14 +145,15 @@ def _fit(asked: PreviewRequest) -> Model:
         return train(table, spec)
     except NotConverged:
         raise NotConverged(
-            f"The fit did not converge within the {FIT_SECONDS} s of a preview. Lower C or gamma."
+            f"The fit did not converge, and a preview has only {FIT_SECONDS} s. Lower C or gamma."
         ) from None
 
 
 def _describe(model: Model, asked: PreviewRequest) -> Preview:
     side, summary = asked.resolution, model.summary()
     x, y = (np.linspace(low, high, side) for low, high in (asked.x, asked.y))
-    grid = model.predict(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2), model.n_machines > 0)
+    is_svm = asked.algorithm == "svm"
+    grid = model.predict(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2), machines=is_svm)
     own = model.predict(asked.rows).labels
 
     def gridded(values: Floats | None) -> Any:
@@ -167,6 +168,6 @@ def _describe(model: Model, asked: PreviewRequest) -> Preview:
         x=Axis(name="x", values=x.tolist()),
         y=Axis(name="y", values=y.tolist()),
         labels=[grid.labels[start : start + side] for start in range(0, side * side, side)],
-        decision_values=gridded(grid.decision_values),
+        decision_values=gridded(grid.decision_values if is_svm else None),
         machine_values=gridded(grid.machine_values),
     )

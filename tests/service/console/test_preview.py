@@ -1,4 +1,4 @@
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from analogizer_service.api import preview as limits
+from analogizer_service.errors import Busy
 
 PAIR = {"rows": [[0, 0], [2, 0]], "labels": ["a", "b"], "x": [-1, 3], "y": [-1, 1]}
 RANDOM = np.random.default_rng(0)
@@ -81,10 +82,18 @@ def test_a_large_body_is_refused(api):
     assert api.post("/api/v1/preview", content=b" " * (limits.MOST_BYTES + 1)).status_code == 413
 
 
-def test_fits_that_cannot_finish_are_cut_off_and_do_not_pile_up(server):
+def test_a_fit_that_cannot_finish_is_cut_off(api):
     rows = np.random.default_rng(0).uniform(-1e3, 1e3, (500, 2)).round(2).tolist()
-    hopeless = {"rows": rows, "labels": [0, 1] * 250, "kernel": "poly", "gamma": 1, "C": 1e6}
-    with server.client() as client, ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(lambda _: preview(client, PAIR, **hopeless), range(8)))
-        assert {reply.json()["code"] for reply in replies} == {"not_converged", "busy"}
-        assert preview(client, PAIR).status_code == 200
+    reply = preview(api, PAIR, rows=rows, labels=[0, 1] * 250, kernel="poly", gamma=1, C=1e6)
+    assert reply.json()["code"] == "not_converged"
+    assert "a preview has only 2 s" in reply.json()["detail"]
+
+
+def test_a_worker_runs_only_a_few_previews_at_once():
+    with ExitStack() as running:
+        for _ in range(limits.AT_ONCE):
+            running.enter_context(limits._place())
+        with pytest.raises(Busy):
+            running.enter_context(limits._place())
+    with limits._place():
+        pass

@@ -3,7 +3,7 @@
 import { colourOf } from "../plots/marks.js";
 import { button, slider, toggle } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { percent, plural } from "../ui/format.js";
+import { plural } from "../ui/format.js";
 import { card } from "../ui/layout.js";
 import { Board, nudged, pathThrough, placeAt, x, y } from "./board.js";
 import { clearances, isSeparable, lineOf, lineThrough, sidesOf, strip } from "./geometry.js";
@@ -141,5 +141,5 @@ function judge(codes, clearance, margin) {
 /** `clear` is the part of the user's margin that holds no point. */
 function contrast({ reason, margin }, clear) {
   if (reason) return ["No widest margin.", reason];
-  return [`The widest margin is ${length(margin)}.`, clear > 0 && `Yours is clear to ${length(clear)}: ${percent(Math.min(1, clear / margin))} of it.`];
+  return [`The widest margin is ${length(margin)}.`, clear > 0 && `Yours is clear to ${length(clear)}.`];
 }

@@ -3,15 +3,17 @@
 import { h } from "../ui/dom.js";
 import { scroller } from "../ui/table.js";
 
-// One hue, from light to dark: its order survives any colour blindness.
-const shade = d3.interpolateLab("#eef0ff", "#312e9e");
-const DARK = 0.64;
+// One hue, ever further from the page's own lightness: its order survives any colour blindness.
+const onLight = d3.interpolateLab("#eef0ff", "#312e9e");
+const onDark = d3.interpolateLab("#1f2238", "#a9b1ff");
+const shade = (share) => `light-dark(${onLight(share)}, ${onDark(share)})`;
+const STRONG = 0.64;
 
 function heatCell({ text, share, best, title }) {
   const cell = h("td", { class: best && "best", title }, text, best && h("small", {}, "best"));
   if (share !== null) {
     cell.style.background = shade(share);
-    cell.style.color = share > DARK ? "#fff" : "#14142b";
+    cell.style.color = share > STRONG ? "light-dark(#fff, #0b0b1a)" : "light-dark(#0b0b1a, #fff)";
   }
   return cell;
 }

@@ -44,10 +44,13 @@ export const legend = (classes, ...keys) =>
     classes.length > MOST_IN_LEGEND && `and ${count(classes.length - MOST_IN_LEGEND)} more`,
     keys);
 
-/** Points are {x, y, code, ringed, flagged, faded, title}, placed by the scales `x` and `y`. */
+/** Points are {x, y, code, ringed, flagged, faded, title}, placed by `x` and `y`, which a layer keeps. */
 export function drawPoints(layer, points, x, y, area = 56) {
-  layer.selectChildren().remove();
-  const placed = layer.selectAll("g").data(points).join("g")
+  // Keyed by all that they show, so that the points which have not changed are left alone.
+  const joined = layer.selectAll("g").data(points, (point) =>
+    [point.x, point.y, point.code, !point.ringed, !point.flagged, !point.faded].join());
+  joined.exit().remove();
+  const placed = joined.enter().append("g")
     .attr("class", (point) => `point ${colourOf(point.code)}${point.faded ? " faded" : ""}`)
     .attr("transform", (point) => `translate(${x(point.x)},${y(point.y)})`);
   placed.filter((point) => point.flagged).append("circle").attr("class", "flag")

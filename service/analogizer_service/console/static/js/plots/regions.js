@@ -13,7 +13,7 @@ const BLUR = 1.2;
 export function outline(grid, model) {
   const codeOf = new Map(grid.classes.map((label, code) => [label, code]));
   // A model of one feature has one line of answers, which holds at every height.
-  const flat = (lines) => lines && (grid.y ? lines : [lines[0], lines[0]]).flat();
+  const flat = (lines) => lines && [].concat(...(grid.y ? lines : [lines[0], lines[0]]));
   const codes = flat(grid.labels).map((label) => codeOf.get(label));
   const [decisions, machineValues] = [flat(grid.decision_values), flat(grid.machine_values)];
   const width = grid.x.values.length;
