@@ -49,7 +49,9 @@ def test_a_line_is_dragged_widened_and_compared_with_the_widest(page):
     expect(line).to_contain_text("with a clear margin")
     field(line, "Compare with the SVM").check()
     expect(line.locator(".ring")).to_have_count(2)
-    widest, own = re.search(r"is ([\d.]+)\. Yours is clear to ([\d.]+)", line.inner_text()).groups()
+    widest, own = re.search(
+        r"is ([\d.]+)\. Yours is clear to (\d\.\d+)", line.inner_text()
+    ).groups()
     assert (float(widest), float(own)) == pytest.approx((1.5, 1), abs=0.04)
 
     for preset in "Overlapping", "Ring":

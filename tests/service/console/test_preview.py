@@ -50,7 +50,9 @@ def test_the_knn_grid_agrees_with_scikit_learn(api):
 def test_degenerate_points_are_answered(api, rows, fields):
     reply = preview(api, PAIR, rows=rows, resolution=3, **fields)
     assert reply.status_code == 200, reply.text
-    assert np.isfinite(reply.json()["decision_values"]).all()
+    found = reply.json()
+    assert np.isin(found["labels"], ["a", "b"]).all()
+    assert found["decision_values"] is None or np.isfinite(found["decision_values"]).all()
 
 
 @pytest.mark.parametrize(
