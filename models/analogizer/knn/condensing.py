@@ -25,6 +25,7 @@ def condense(
     ranks[turns] = tie_ranks(y[turns], None if weights is None else weights[turns])
 
     def nearest_among(chosen: Indices, part: Monitor) -> tuple[Floats, Indices]:
+        """`chosen` is ascending, so when it holds every row they are in X's order."""
         rows = X if precomputed or len(chosen) == len(X) else X[chosen]
         search = Search(rows, chosen, ranks[chosen], settings, n_queries=len(X))
         keys, found = search.nearest(X, 1, part)
@@ -34,7 +35,7 @@ def condense(
     truth = nearest_among(np.arange(len(X)), whole)[1]
     keep = np.zeros(len(X), bool)
     keys, nearest = np.full(len(X), np.inf), np.zeros(len(X), np.int64)
-    added = _first_of_each(y, turns)
+    added = np.sort(_first_of_each(y, turns))
     while len(added):
         keep[added] = True
         new_keys, new = nearest_among(added, rounds.split([0, 1])[0])

@@ -114,6 +114,12 @@ def test_condensing_keeps_every_training_answer_whatever_the_order(metric, p):
     assert sorted(condensed.rows.tolist()) == sorted(shuffled.rows.tolist())
 
 
+def test_condensing_one_row_of_each_class_keeps_them_all():
+    X, y = np.array([[0.0], [1.0], [2.0]]), np.array([2, 0, 1])
+    learner = fit_knn(X, y, 3, KNNSettings(condense=True), monitor=Monitor(20))
+    assert learner.decide(X).argmax(axis=1).tolist() == [2, 0, 1]
+
+
 def test_condensing_drops_the_rows_inside_their_class():
     X = np.random.default_rng(8).normal(size=(5_000, 2))
     y = (np.linalg.norm(X, axis=1) > 1).astype(int)
