@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from analogizer.knn.learner import KNN
 from analogizer.replies import MachineSummary, ModelSummary
 
@@ -28,6 +30,7 @@ def summarise(model: "Model") -> ModelSummary:
     )
 
 
+@np.errstate(over="ignore")
 def _machines(model: "Model") -> list[MachineSummary]:
     classes, order = model.classes, model.encoder.column_order()
     center, scale = model.encoder.center_and_scale()
@@ -42,8 +45,7 @@ def _machines(model: "Model") -> list[MachineSummary]:
             kkt_gap=machine.kkt_gap,
             margin=machine.margin,
         )
-        if machine.coef is not None:
-            coef = machine.coef / scale
+        if machine.coef is not None and np.isfinite(coef := machine.coef / scale).all():
             summary["coef"] = coef[order].tolist()
             summary["intercept"] -= float(coef @ center)
         summaries.append(summary)

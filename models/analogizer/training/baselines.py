@@ -43,9 +43,12 @@ def _logistic(
 
     n_lines = 1 if y.max() == 1 else y.max() + 1
     solver = "newton-cholesky" if n_lines * X.shape[1] <= _MOST_FOR_CHOLESKY else "newton-cg"
+    # The solver tests the mean gradient, in which a rare class hardly shows.
+    totals = np.bincount(y, weights)
+    tol = params["tol"] * totals.min() / totals.sum()
     # Short rounds, each from where the last stopped, let the time limit and a cancel take effect.
     regression = LogisticRegression(
-        C=params["C"], tol=params["tol"], solver=solver, max_iter=_STEPS_A_ROUND, warm_start=True
+        C=params["C"], tol=tol, solver=solver, max_iter=_STEPS_A_ROUND, warm_start=True
     )
     # The intercept is not penalised, so centring leaves the answer as it is, and easier to find.
     center = X.mean(axis=0)

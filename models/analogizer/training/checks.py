@@ -1,11 +1,11 @@
 """Refuse a fit that cannot succeed, before any work is done."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from analogizer.errors import InvalidInput, InvalidTable, OverLimit
-from analogizer.features import check_cells, some_of
+from analogizer.features import LARGEST, check_cells, some_of
 from analogizer.knn.settings import check_enough_rows
 from analogizer.limits import DEFAULT_LIMITS, Limits
 from analogizer.spec import FitSpec, Params, deaf_to_weights, is_precomputed
@@ -25,6 +25,8 @@ def check_fit(table: Table, spec: FitSpec, limits: Limits = DEFAULT_LIMITS) -> S
     sample = Sample.of(table)
     _check_classes(sample, limits)
     _check_features(sample, limits)
+    if sample.weights is not None:
+        _check_weights([sample.weights.min(), sample.weights.max()], "weights")
     for class_weight in [spec.class_weight, *spec.grid.get("class_weight", [])]:
         _check_class_weight(class_weight, table)
     # The default k may not suit these rows, but an automatic search chooses its own.
@@ -117,6 +119,18 @@ def _check_class_weight(class_weight: Any, table: Table) -> None:
             f"{some_of(table.labels.levels)}. Write each label as it is there.",
             ["class_weight", unknown[0]],
         )
+    _check_weights(class_weight.values(), "class_weight")
+
+
+def _check_weights(weights: Iterable[float], field: str) -> None:
+    """Within this range, their sums, products and ratios neither overflow nor vanish."""
+    for weight in weights:
+        if not 1 / LARGEST <= weight <= LARGEST:
+            raise InvalidInput(
+                f"A weight of {weight:g} is too extreme to compute with. Rescale {field} to lie "
+                f"between {1 / LARGEST:g} and {LARGEST:g}.",
+                [field],
+            )
 
 
 def _check_params(sample: Sample, params: Params, limits: Limits) -> None:

@@ -40,5 +40,7 @@ def _knn_grid(params: Params, folds: Folds) -> dict[str, list[Any]]:
     if params["condense"]:
         return {}
     most = folds.fewest_training_rows(params["resample"])
-    grid: dict[str, list[Any]] = {"k": [k for k in _NEIGHBOURS if k <= most]}
+    # A single neighbour cannot honour row weights.
+    least = 3 if folds.sample.is_weighted and most >= 3 else 1
+    grid: dict[str, list[Any]] = {"k": [k for k in _NEIGHBOURS if least <= k <= most]}
     return grid if params["metric"] in SIMILARITIES else grid | {"weights": ["uniform", "distance"]}

@@ -134,3 +134,9 @@ def test_searches_that_are_too_large_or_mixed_are_refused():
         fit([[0], [1]], [0, 1], search={"C": many, "gamma": many, "tol": many})
     with pytest.raises(InvalidInput, match="only one kind"):
         fit([[1, 0], [0, 1]], [0, 1], search={"kernel": ["rbf", "precomputed"]})
+
+
+def test_an_automatic_search_tries_only_what_can_honour_row_weights():
+    X, y = blobs(40)
+    summary = fit(X, y, {"weights": [1, 2] * 20}, algorithm="knn", search="auto").summary()
+    assert all(result["score"] is not None for result in summary["search"]["results"])

@@ -137,3 +137,26 @@ def test_a_fit_reports_progress_and_obeys_a_stop_and_its_time_limit(algorithm):
         train(table, inherit({}, fields), Monitor(should_stop=lambda: True))
     with pytest.raises(NotConverged, match="time limit"):
         train(table, inherit(fields, {"time_limit": 1e-6}))
+
+
+def test_logistic_regression_reaches_its_optimum_when_a_class_is_rare():
+    y = (np.arange(5_000) < 4).astype(int)
+    X = np.random.default_rng(0).normal(size=(len(y), 3)) + 2.5 * y[:, None]
+    (machine,) = fit(X, y, algorithm="logistic", scale="none").summary()["machines"]
+    optimum = LogisticRegression(tol=1e-10).fit(X, y)
+    assert machine["coef"] == pytest.approx(optimum.coef_[0], rel=0.01)
+
+
+def test_a_coef_beyond_float64_in_the_users_units_is_left_out():
+    (machine,) = fit([[0.0], [1e-310]], [0, 1], kernel="linear").summary()["machines"]
+    assert "coef" not in machine and machine["intercept"] == machine["scaled_intercept"]
+
+
+@pytest.mark.parametrize(
+    ("weights", "class_weight"),
+    [([1e-320, 1, 1], "balanced"), ([1e308, 1e308, 1], None), ([1e-99, 1, 1], {"0": 1e-300})],
+)
+def test_weights_that_would_overflow_or_vanish_are_refused(weights, class_weight):
+    fields = {"algorithm": "knn", "k": 3, "class_weight": class_weight}
+    with pytest.raises(InvalidInput, match="too extreme"):
+        fit([[0], [1], [2]], [0, 1, 1], {"weights": weights}, **fields)
