@@ -91,8 +91,9 @@ def _choose_frame(model: "Model", x: str | None, y: str | None) -> _Frame:
     names = encoder.number_names
     for field, name in ("x", x), ("y", y):
         if name not in names and not (field == "y" and name is None and len(names) == 1):
+            fault = "is missing" if name is None else f"must name a numeric feature, not {name!r}"
             raise InvalidInput(
-                f"{field} must name a numeric feature, not {name!r}. Choose x and y from "
+                f"{field} {fault}. Choose x and y from "
                 f"{some_of(names) or 'none'}, or give neither for the principal axes.",
                 [field],
             )

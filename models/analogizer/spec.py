@@ -125,8 +125,9 @@ def inherit(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> FitSpec:
         return FitSpec.model_validate(_merge(FitFields.model_validate(base).given(), asked))
     except ValidationError as error:
         faults = [Fault(loc=list(fault["loc"]), message=fault["msg"]) for fault in error.errors()]
-        place = ".".join(map(str, faults[0]["loc"]))
-        raise InvalidInput(f"{place}: {faults[0]['message']}", errors=faults) from None
+        place, message = ".".join(map(str, faults[0]["loc"])), faults[0]["message"]
+        detail = message if message.startswith(f"{place} ") else f"{place}: {message}"
+        raise InvalidInput(detail, errors=faults) from None
 
 
 def _merge(base: dict[str, Any], asked: dict[str, Any]) -> dict[str, Any]:

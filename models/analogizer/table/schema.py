@@ -81,9 +81,15 @@ class Schema:
             if list(rows.columns) == list(range(len(rows.columns))):
                 return matrix_cells(rows.to_numpy(), limits)
             return column_cells({name: rows[name] for name in rows.columns}, None, limits)
+        if isinstance(rows, dict) and self._has_matrix_of_rows(rows):
+            return json_cells(rows | {"rows": _as_lists(rows["rows"])}, None, limits)
         if isinstance(rows, dict) and rows and all(hasattr(v, "shape") for v in rows.values()):
             return column_cells(rows, None, limits)
         return json_cells(rows, None, limits)
+
+    def _has_matrix_of_rows(self, table: dict[str, Any]) -> bool:
+        is_feature = any(column.name == "rows" for column in self.columns)
+        return isinstance(table.get("rows"), np.ndarray) and not is_feature
 
     def match(self, cells: Cells, every_row: bool = True) -> dict[str, int]:
         """The position among the cells of each known column that is there."""
@@ -182,6 +188,11 @@ class Schema:
                 )
         numbers = gather_numbers(cells, parts, limits)
         table.numbers = without_marked(numbers, self._missing_marks(cells))
+
+
+def _as_lists(matrix: np.ndarray) -> Any:
+    """NaN is a missing value in an array, and None in a list."""
+    return np.where(matrix == matrix, matrix.astype(object), np.array(None)).tolist()
 
 
 def _source(cells: Cells, position: int, column: Column) -> Source:

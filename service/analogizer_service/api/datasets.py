@@ -12,8 +12,9 @@ from analogizer_service.api.body import read_upload
 from analogizer_service.api.context import services
 from analogizer_service.api.replies import JSON
 from analogizer_service.api.routing import PREFIX, route
-from analogizer_service.api.schemas import Page, Paging
+from analogizer_service.api.schemas import Paging
 from analogizer_service.errors import Conflict, DiskFull, NotFound
+from analogizer_service.store.records import Page
 from analogizer_service.store.summaries import Dataset, DatasetRow
 from analogizer_service.tables import MEDIA_TYPES, FileOptions, read_cells
 

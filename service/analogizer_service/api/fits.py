@@ -110,11 +110,21 @@ def _take_defaults(body: FitRequest, ref: str) -> dict[str, Any]:
                 loc=["dataset"],
             )
         body.dataset = version["dataset"]["name"]
-    if body.dataset is not None and body.label is None:
-        label = base.model.kept.label
-        if any(column["name"] == label for column in store.datasets.get(body.dataset)["columns"]):
-            body.label = label
+    if body.label is None and base.model.kept.label in _possible_labels(body):
+        body.label = base.model.kept.label
     return base.model.request
+
+
+def _possible_labels(source: Source) -> list[Any]:
+    """A dataset's other columns, or those of inline data that does not give its own label."""
+    if source.dataset is not None:
+        return [each["name"] for each in services().store.datasets.get(source.dataset)["columns"]]
+    match source.data:
+        case {"label": str()} | {"labels": list()}:
+            return []
+        case {"columns": list(names)} | {"rows": [dict(names), *_]} | [dict(names), *_]:
+            return list(names)
+    return []
 
 
 def _check_if_small(pin: DatasetPin, label: str | None, spec: FitSpec) -> None:

@@ -7,8 +7,10 @@ from pydantic import Field
 
 from analogizer.boundary import MAX_RESOLUTION
 from analogizer.errors import InvalidTable
+from analogizer.model import Model
 from analogizer.replies import Boundary, Evaluation, Explanations, SupportVector
-from analogizer.table import Cells, json_cells
+from analogizer.table import Cells, Table, json_cells
+from analogizer.table.recast import table_cells
 from analogizer_service.api.context import services
 from analogizer_service.api.replies import JSON
 from analogizer_service.api.routing import PREFIX, route
@@ -103,18 +105,20 @@ def evaluate(ref: str, query: FileOptions) -> EvaluateReply:
     name, version, model = context.store.cache.get(ref)
     rows = read_table(model, query, context.settings.max_body_bytes)
     if not isinstance(rows, Cells):
-        rows = _labelled_rows(rows, query)
+        rows = _labelled_rows(model, rows, query)
     return {"model": name, "version": version, **model.evaluate(rows, context.limits)}
 
 
-def _labelled_rows(payload: Any, query: FileOptions) -> Any:
+def _labelled_rows(model: Model, payload: Any, query: FileOptions) -> Table | Cells:
     if isinstance(payload, list) or (isinstance(payload, dict) and "rows" in payload):
         payload = {"data": payload}
     source = validate(Source, payload)
     source.require_one()
     label = source.label or query.label
     if source.dataset is not None:
-        return services().store.datasets.load(source.dataset, label)
+        table = services().store.datasets.load(source.dataset, label)
+        # Given a table, a model would look first for the label column that it was fitted on.
+        return table if label is None else table_cells(table, model.columns, table.label)
     return json_cells(
         source.data, table_options(query.model_copy(update={"label": label})), services().limits
     )

@@ -5,9 +5,6 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from analogizer.errors import InvalidInput
-from analogizer_service.store.records import Page
-
-__all__ = ["NoQuery", "Page", "Paging", "Payload", "Source"]
 
 
 class Payload(BaseModel):

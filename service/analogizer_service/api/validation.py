@@ -1,12 +1,12 @@
 """Checks a payload against a pydantic model, and words the faults for users."""
 
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from analogizer.errors import AnalogizerError, Fault, InvalidInput
+from analogizer.errors import AnalogizerError, Fault, InvalidInput, Location
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -38,7 +38,7 @@ def _sentence(fault: ErrorDetails, model: type[BaseModel]) -> str:
         case "missing":
             return f"{subject} is required."
         case "extra_forbidden":
-            return f"{subject} is not known here. {_alternatives(place, model)}"
+            return f"{subject} is not known here. {_alternatives(fault['loc'], model)}"
         case "model_type" | "dict_type":
             return f"{subject} should be a JSON object."
         case "value_error":
@@ -52,8 +52,13 @@ def _sentence(fault: ErrorDetails, model: type[BaseModel]) -> str:
     return f"{subject} should {expectation}."
 
 
-def _alternatives(unknown: str, model: type[BaseModel]) -> str:
+def _alternatives(loc: Location, model: type[BaseModel]) -> str:
+    """Advice from the fields of the object that holds the unknown one."""
+    if len(loc) > 1 and (outer := model.model_fields.get(str(loc[0]))):
+        for kind in (outer.annotation, *get_args(outer.annotation)):
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                return _alternatives(loc[1:], kind)
     known = [field.alias or name for name, field in model.model_fields.items()]
-    if close := get_close_matches(unknown, known, n=1):
+    if close := get_close_matches(str(loc[-1])[:100], known, n=1):
         return f"Did you mean '{close[0]}'?"
     return f"Use only {', '.join(known)}." if known else "Leave it out."

@@ -33,6 +33,12 @@ def test_evaluation_matches_scikit_learn():
     assert ours == pytest.approx(np.array(theirs))
 
 
+def test_evaluation_takes_arrays_of_rows_and_labels():
+    model = fit([[0, 0], [10, 10]], [1, 2], algorithm="knn", k=1)
+    report = model.evaluate({"rows": np.array([[0, np.nan], [9, 9]]), "labels": np.array([1, 1])})
+    assert report["confusion_matrix"] == [[1, 1], [0, 0]]
+
+
 def test_evaluation_matches_labels_by_text_and_names_the_unseen():
     model = fit([[0], [10]], [1, 2], algorithm="knn", k=1)
     report = model.evaluate({"rows": [[0], [10], [10], [0]], "labels": ["1", "2", "2.", None]})

@@ -108,5 +108,5 @@ def test_inherited_settings_give_way_to_new_ones(base, overrides, expected):
 
 def test_a_new_field_is_checked_against_the_inherited_ones():
     assert inherit(KNN, {"k": 3}).k == 3
-    with pytest.raises(InvalidInput, match="C does not apply to algorithm 'knn'"):
+    with pytest.raises(InvalidInput, match=r"^C does not apply to algorithm 'knn'"):
         inherit(KNN, {"C": 3})

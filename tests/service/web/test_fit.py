@@ -43,6 +43,7 @@ def test_a_failed_fit_answers_with_its_error_and_leaves_the_live_version(api):
         ({"C": 0}, 422, "'C' should be greater than 0"),
         ({"C": "10"}, 422, "'C'"),
         ({"kernal": "rbf"}, 422, "Did you mean 'kernel'?"),
+        ({"search": {"gama": [1]}}, 422, "Did you mean 'gamma'?"),
         ({"kernel": "gaussian"}, 422, "'rbf'"),
         ({"k": 3}, 422, "k does not apply"),
         ({"promote": "maybe"}, 422, "'promote'"),
@@ -93,3 +94,15 @@ def test_inline_objects_take_their_label_from_the_request(api):
     rows = [{"x": x, "big": x > 5} for x in (0, 1, 10, 11)]
     name = fit(api, data=rows, label="big")
     assert api.get(f"{API}/models/{name}").json()["classes"] == [False, True]
+
+
+def test_from_gives_its_label_to_inline_data_that_names_none(api):
+    rows = [{"x": x, "big": x > 5, "class": "ab"[x % 2]} for x in (0, 1, 10, 11)]
+    name = fit(api, data=rows, label="big")
+    for data, label in [
+        (rows, "big"),
+        ({"rows": [list(row.values()) for row in rows], "columns": list(rows[0])}, "big"),
+        ({"rows": rows, "label": "class"}, "class"),
+    ]:
+        reply = api.post(f"{API}/models/{unique()}/fit?wait=100", json={"from": name, "data": data})
+        assert reply.json()["label"] == label

@@ -110,6 +110,16 @@ def test_evaluate_takes_a_dataset_inline_data_or_a_file(api, ask):
     problem(ask("evaluate", json={"dataset": "absent"}), 404)
 
 
+def test_evaluate_scores_the_label_that_is_asked_for_over_the_models_own(api):
+    dataset, content = unique(), "x,first,checked\n0,a,a\n1,a,b\n10,b,b\n11,b,b\n"
+    api.put(f"{API}/datasets/{dataset}?label=first&ignore=checked", content=content)
+    name = fit(api, dataset=dataset)
+    api.put(f"{API}/datasets/{dataset}?label=first", content=content).raise_for_status()
+    for label, accuracy in (None, 1), ("first", 1), ("checked", 0.75):
+        body = {"dataset": dataset, "label": label}
+        assert api.post(f"{API}/models/{name}/evaluate", json=body).json()["accuracy"] == accuracy
+
+
 def test_boundary_gives_a_grid_of_the_models_own_answers(api):
     square = {
         "rows": [[0, 0], [0, 1], [5, 0], [5, 1]],
