@@ -108,18 +108,20 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _settings(self) -> SVMSettings:
+        is_rule = self.gamma in ("scale", "auto", "median")
         for name, holds, expected in (
             (
                 "decision_function_shape",
                 self.decision_function_shape in ("ovr", "ovo"),
                 "ovr or ovo",
             ),
+            ("gamma", is_rule or _is_positive(self.gamma), "scale, auto, median or above 0"),
             ("cache_size", _is_positive(self.cache_size), "a number of megabytes above 0"),
             ("time_limit", self.time_limit is None or _is_positive(self.time_limit), "above 0"),
         ):
             if not holds:
                 raise InvalidInput(f"{name} must be {expected}, not {getattr(self, name)!r}.")
-        gamma: Any = 1.0 if self.gamma in ("scale", "auto", "median") else self.gamma
+        gamma: Any = 1.0 if is_rule else self.gamma
         return SVMSettings(
             self.kernel, self.C, gamma, self.degree, self.coef0, self.tol,
             self.loss, self.multiclass, self.formulation,

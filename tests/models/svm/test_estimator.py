@@ -61,6 +61,11 @@ def test_a_bad_parameter_is_named(parameter):
         SVMClassifier(**parameter).fit([[0], [1]], [0, 1])
 
 
+def test_a_misspelt_gamma_lists_the_rules():
+    with pytest.raises(ValueError, match="scale, auto, median"):
+        SVMClassifier(gamma="scaled").fit([[0], [1]], [0, 1])
+
+
 def test_a_pickled_model_answers_batches_alike():
     X, y = clusters(400, 5, 3)
     model = SVMClassifier().fit(X, y)
