@@ -25,6 +25,10 @@ _DECLINED = (LookupError, TypeError, ValueError, OverflowError, struct.error)
 _all_numbers = NUMBER_TYPES.issuperset
 
 
+class BooleanFreeRows(list[Any]):
+    """Rows whose sender vouches that no cell is true or false, which spares a look at each."""
+
+
 def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
     """Like itemgetter, but always gives a sequence."""
     return itemgetter(*keys) if len(keys) > 1 else lambda row: [row[key] for key in keys]
@@ -36,6 +40,12 @@ def _with_nan_for_null(values: Sequence[Any]) -> Sequence[Any]:
     if not (_all_numbers(map(type, present)) and isfinite(sum(present))):
         raise ValueError(values)
     return values if present is values else [nan if value is None else value for value in values]
+
+
+def _has_booleans(values: list[Any], numbers: Floats) -> bool:
+    """struct takes true and false for 1 and 0, so only rows with those need their types seen."""
+    suspects = ((numbers == 0) | (numbers == 1)).any(axis=1).nonzero()[0].tolist()
+    return not _all_numbers(map(type, chain.from_iterable(map(values.__getitem__, suspects))))
 
 
 class QuickReader:
@@ -101,8 +111,12 @@ class QuickReader:
             values = list(map(self._from_array, rows)) if self._from_array else rows
         else:
             return None
-        numbers = self._numbers(list(map(self._flat, values)) if self._lists else values)
+        if self._lists:
+            values = list(map(self._flat, values))
+        numbers = self._numbers(values)
         if numbers is None:
+            return None
+        if type(rows) is not BooleanFreeRows and _has_booleans(values, numbers):
             return None
         categories = {}
         for position, column in self._categories:
@@ -120,12 +134,7 @@ class QuickReader:
             packed = bytearray().join(starmap(self._pack, map(_with_nan_for_null, values)))
             return np.ndarray(shape, np.float64, packed)
         numbers: Floats = np.ndarray(shape, np.float64, packed)
-        if not np.isfinite(numbers).all():
-            return None
-        # struct takes true and false for 1 and 0, so only rows with those need their types seen.
-        suspects = ((numbers == 0) | (numbers == 1)).any(axis=1).nonzero()[0].tolist()
-        cells = chain.from_iterable(map(values.__getitem__, suspects))
-        return numbers if _all_numbers(map(type, cells)) else None
+        return numbers if np.isfinite(numbers).all() else None
 
     def _flat(self, values: Sequence[Any]) -> list[Any]:
         flat = list(values)

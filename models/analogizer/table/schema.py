@@ -58,7 +58,7 @@ class Schema:
         data frame, and an error in a list, where None is. Levels are those of the rows alone.
         """
         if type(rows) is dict and len(rows) == 1:
-            rows = rows["rows"] if type(rows.get("rows")) is list else rows
+            rows = rows["rows"] if isinstance(rows.get("rows"), list) else rows
         if not labelled and (isinstance(rows, list) or (type(rows) is np.ndarray and rows.ndim)):
             if len(rows) * self._width > limits.max_cells:
                 check_size(len(rows), self._width, limits)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from analogizer.errors import Unreadable
 from analogizer.model import Model
 from analogizer.replies import RowId
-from analogizer.table import Cells, Options, json_cells
+from analogizer.table import BooleanFreeRows, Cells, Options, json_cells
 from analogizer_service.api.body import parse_json, read_upload
 from analogizer_service.api.context import services
 from analogizer_service.api.replies import JSON
@@ -45,10 +45,18 @@ def read_table(model: Model, query: FileOptions, limit: int) -> Any:
     data, content_type = read_upload(limit)
     if detect_format(data, query.format, content_type) == "json":
         try:
-            return parse_json(data)
+            return _vouched_for(parse_json(data), data)
         except Unreadable:
             pass  # it may be JSON Lines; if not, the reader says what is wrong
     return file_cells(model, data, content_type, query, limit)
+
+
+def _vouched_for(table: Any, data: bytes) -> Any:
+    """JSON with no t and no f has no true or false. One byte is found far sooner than a word."""
+    rows = table.get("rows") if type(table) is dict else None
+    if type(rows) is list and len(rows) > 1 and b"t" not in data and b"f" not in data:
+        table["rows"] = BooleanFreeRows(rows)
+    return table
 
 
 def file_cells(

@@ -132,3 +132,13 @@ def test_boundary_gives_a_grid_of_the_models_own_answers(api):
     labels = api.post(f"{url}/predict", json={"rows": rows}).json()["labels"]
     assert np.ravel(grid["labels"]).tolist() == labels
     problem(api.get(f"{url}/boundary", params={"x": "w", "y": "v"}), 422)
+
+
+@pytest.mark.parametrize("cell", ["true", "false", "[1]", "{}"])
+@pytest.mark.parametrize(
+    "form", ['{"rows": [[0], [1], [%s]]}', '{"rows": [{"x": 0}, {"x": 1}, {"x": %s}]}']
+)
+def test_what_is_no_number_is_found_among_the_zeros_and_ones_of_a_batch(ask, form, cell):
+    reply = ask("predict", content=form % cell)
+    problem(reply, 422)
+    assert reply.json()["errors"][0]["loc"] == ["rows", 2, "x"]
