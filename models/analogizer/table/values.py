@@ -1,6 +1,6 @@
 """Cells from values that have types of their own: JSON tables, arrays and data frames."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from itertools import chain
@@ -91,6 +91,11 @@ def _check_forms(rows: Sequence[Any], forms: tuple[type, ...]) -> None:
     )
 
 
+def _chained(rows: Sequence[Any]) -> Iterator[Any]:
+    # Without the generator, no other thread would run until the last row.
+    return chain.from_iterable(row for row in rows)
+
+
 def _array_cells(
     rows: Sequence[Any], header: list[str] | None, options: Options, limits: Limits
 ) -> Cells:
@@ -105,14 +110,14 @@ def _array_cells(
             ["rows", row],
         )
     check_size(len(rows), width, limits)
-    return _flat_cells(list(chain.from_iterable(rows)), len(rows), header, options)
+    return _flat_cells(list(_chained(rows)), len(rows), header, options)
 
 
 def _object_cells(
     rows: Sequence[Any], header: list[str] | None, options: Options, limits: Limits
 ) -> Cells:
     _check_forms(rows, (dict,))
-    keys = header or list(dict.fromkeys(chain.from_iterable(rows)))
+    keys = header or list(dict.fromkeys(_chained(rows)))
     check_size(len(rows), len(keys), limits)
     flat: list[Any] = []
     absent: dict[str, int] = {}

@@ -8,14 +8,15 @@ import orjson
 from analogizer.errors import OverLimit, Unreadable
 from analogizer.limits import Limits
 from analogizer.table import Cells, Options, json_cells
+from analogizer_service.tables import pieces
 
-_FIRST_OF_SEVERAL = re.compile(rb"\s*+([^\r\n]++)\s++[\[{]")
+_NEXT_VALUE = re.compile(rb"\s++[\[{]")
 
 
 def parse_json(text: bytes, limits: Limits) -> Any:
     _check_count(text, limits)
     try:
-        return orjson.loads(text)
+        return pieces.loads(text)
     except orjson.JSONDecodeError as error:
         raise _unreadable(error, error.lineno) from None
 
@@ -41,9 +42,11 @@ def _check_count(text: bytes, limits: Limits) -> None:
 
 
 def _has_lines(text: bytes) -> bool:
-    first = _FIRST_OF_SEVERAL.match(text)
+    # A pattern would hold the GIL for long on a large table that is all on one line.
+    text = text.lstrip()
+    end = min((at for at in map(text.find, b"\r\n") if at >= 0), default=len(text))
     try:
-        return first is not None and orjson.loads(first[1]) is not None
+        return bool(_NEXT_VALUE.match(text, end)) and orjson.loads(text[:end]) is not None
     except orjson.JSONDecodeError:
         return False
 
