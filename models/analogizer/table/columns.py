@@ -77,9 +77,14 @@ class Coded:
     @classmethod
     def of_numbers(cls, numbers: NDArray[np.float64], write: Callable[[float], Any]) -> "Coded":
         """Code numbers in ascending order, each as `write` gives it. NaN is missing."""
+        numbers = np.ascontiguousarray(numbers)
         distinct = np.unique(numbers)
         distinct = distinct[~np.isnan(distinct)]
-        codes = np.where(np.isnan(numbers), -1, distinct.searchsorted(numbers)).astype(np.int32)
+        # Classes are mostly numbered from 0 or 1, and then need no search.
+        first = 0 if 0 in distinct else 1
+        is_run = np.array_equal(distinct, np.arange(len(distinct)) + first)
+        places = numbers - first if is_run else distinct.searchsorted(numbers)
+        codes = np.where(np.isnan(numbers), -1, places).astype(np.int32)
         return cls(codes, list(map(write, distinct.tolist())))
 
     def renamed(self, levels: Sequence[Any]) -> "Coded":

@@ -26,10 +26,10 @@ class Row:
 
     cells: list[str]
     line: int
+    n_filled: int = field(init=False)
 
-    @property
-    def n_filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
+    def __post_init__(self) -> None:
+        self.n_filled = len(self.cells) - self.cells.count("")
 
 
 @dataclass(slots=True)
@@ -47,7 +47,8 @@ def find_layout(sample: list[Row], options: Options, names: Sequence[str]) -> La
     rows = [row for row in sample if row.n_filled and row.line > (options.skip or 0)]
     if not rows:
         raise no_rows()
-    n_titles = _count_titles(rows) if options.skip is None else 0
+    is_expected = len(names) > 1 and rows[0].cells == list(names)
+    n_titles = _count_titles(rows) if options.skip is None and not is_expected else 0
     titles, (first, *body) = rows[:n_titles], rows[n_titles:]
     layout = Layout(None, len(first.cells), first.line, options.decimal or decimal_mark(rows))
     if titles:
@@ -57,7 +58,7 @@ def find_layout(sample: list[Row], options: Options, names: Sequence[str]) -> La
         )
     has_header = options.header
     if has_header is None:
-        has_header = _is_header(first, body, options, names)
+        has_header = is_expected or _is_header(first, body, options, names)
     if has_header:
         layout.header = _fitted_header(first.cells, body)
         layout.width, layout.first_line = len(layout.header), first.line + 1
@@ -216,10 +217,10 @@ def _fitted_header(header: list[str], body: list[Row]) -> list[str]:
 def decimal_mark(rows: list[Row]) -> Mark | None:
     """The mark that most of the numbers which can only be read one way have."""
     votes: Counter[Mark] = Counter()
-    cells = {cell for row in rows for cell in _ends(row.cells) if "," in cell or "." in cell}
-    if not any("," in cell for cell in cells):
+    cells = (cell for row in rows for cell in _ends(row.cells) if "," in cell or "." in cell)
+    if not any("," in "".join(_ends(row.cells)) for row in rows):
         return "." if any(_only_with(cell, ".", ",") for cell in cells) else None
-    for cell in cells:
+    for cell in set(cells):
         votes["."] += _only_with(cell, ".", ",")
         votes[","] += _only_with(cell, ",", ".")
     return None if not votes.total() else votes.most_common(1)[0][0]
