@@ -95,6 +95,14 @@ class App(Flask):
             self._adapters[url] = adapter
         return adapter
 
+    def ensure_sync(self, func: Any) -> Any:
+        """No view is a coroutine, and Flask would inspect one for each request."""
+        return func
+
+    def finalize_request(self, rv: Any, from_error_handler: bool = False) -> Response:
+        """There are no sessions to save or hooks to run."""
+        return rv if isinstance(rv, Response) else self.make_response(rv)
+
     def preprocess_request(self) -> Response | None:
         environ = request.environ
         route = environ["analogizer.route"] = self._routes.get(request.endpoint or "")

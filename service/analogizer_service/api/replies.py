@@ -10,10 +10,10 @@ JSON = "application/json"
 
 
 class WholeResponse(Response):
-    def get_wsgi_response(self, environ: Any) -> Any:
+    def __call__(self, environ: Any, start_response: Any) -> Any:
         """werkzeug copies and reworks the headers, which ours do not need."""
-        pieces = () if environ["REQUEST_METHOD"] == "HEAD" else self.response
-        return pieces, self.status, self.headers.to_wsgi_list()
+        start_response(self.status, self.headers.to_wsgi_list())
+        return () if environ["REQUEST_METHOD"] == "HEAD" else self.response
 
 
 def to_json(value: Any) -> bytes:

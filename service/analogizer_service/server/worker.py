@@ -86,7 +86,9 @@ class Worker(base.Worker):
 
     def _serve(self, client: socket.socket, address: Any) -> None:
         try:
-            self._converse(client, address)
+            # Flask makes this context anew for each request, unless there already is one.
+            with self.wsgi.app_context():
+                self._converse(client, address)
         except OSError:
             pass  # the client has gone, or stopped reading
         except Exception:
