@@ -90,15 +90,14 @@ def analogizer_with(cases: Iterable[Case]) -> Iterator[Server]:
         yield server
 
 
-def measure(url: str, case: Case, form: Form, options: Options) -> Load:
+def measure(url: str, case: Case, form: Form, options: Options, batch_seconds: int = 2) -> Load:
     """Check the labels against scikit-learn's, and then time the call."""
     call = form(url, case)
     # Tied votes are the only rows on which the contenders may differ.
     if not same_labels(0.99)(np.asarray(call.labels(), int), case.reference.predict(case.rows)):
         raise WrongAnswer(f"{call.url} differs from scikit-learn on {case.title}.")
-    # Requests under way at the end are not counted, so slow ones need a longer run.
-    seconds = 2 if len(case.rows) == 1 else 4
-    return drive(call, CONNECTIONS, seconds // 2 if options.quick else seconds)
+    seconds = batch_seconds // 2 if options.quick else batch_seconds
+    return drive(call, CONNECTIONS, 1 if len(case.rows) == 1 else seconds)
 
 
 def best_loads(
@@ -108,7 +107,8 @@ def best_loads(
     runs = []
     for setup in setups:
         with setup as url:
-            runs.append([measure(url, case, form, options) for case in chosen])
+            # Requests under way at the end are not counted, so slow ones need a longer run.
+            runs.append([measure(url, case, form, options, batch_seconds=4) for case in chosen])
     return [max(loads, key=lambda load: load.rate) for loads in zip(*runs, strict=True)]
 
 
