@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _thread = threading.local()
+_occupants: set[int] = set()
 
 
 @cache
@@ -26,7 +27,21 @@ def core_count() -> int:
 
 def free_cores() -> int:
     """How many threads a `parallel_map` called from here would use."""
-    return 1 if getattr(_thread, "mapping", False) else core_count()
+    if getattr(_thread, "mapping", False):
+        return 1
+    others = len(_occupants) - (threading.get_ident() in _occupants)
+    return max(1, core_count() - others)
+
+
+def occupying_a_core(work: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `work`, while other threads' maps use one core fewer: on a busy machine, handing
+    parts to helpers only adds to the work."""
+    thread = threading.get_ident()
+    _occupants.add(thread)
+    try:
+        return work(*arguments)
+    finally:
+        _occupants.discard(thread)
 
 
 def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

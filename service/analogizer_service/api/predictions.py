@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from analogizer.errors import InvalidTable
 from analogizer.model import Prediction
+from analogizer.parallel import occupying_a_core
 from analogizer.replies import PredictionReply
 from analogizer.table import label_text
 from analogizer_service.api.context import services
@@ -52,7 +53,7 @@ class PredictReply(PredictionReply):
 def predict_rows(loaded: LoadedModel, rows: Any, machines: bool = False) -> Prediction:
     """Predict within the limits, and count the rows in the log and the metrics."""
     notes = note(model=loaded.name, version=loaded.version)
-    prediction = loaded.model.predict(rows, machines, services().limits)
+    prediction = occupying_a_core(loaded.model.predict, rows, machines, services().limits)
     notes["rows"] = len(prediction.labels)
     return prediction
 
