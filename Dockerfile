@@ -8,6 +8,7 @@ ENV PATH=/opt/uv/bin:$PATH \
     UV_PROJECT_ENVIRONMENT=/opt/analogizer \
     UV_PYTHON=python3 \
     UV_PYTHON_DOWNLOADS=never \
+    UV_COMPILE_BYTECODE=1 \
     UV_NO_CACHE=1
 WORKDIR /source
 
