@@ -28,6 +28,7 @@ _NAMED = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "
 _EXCEL_HINT = re.compile(rb'"?sep=([,;|\t])"?[,;]*(?=[\r\n])')
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
 _SAMPLE_LINES = 200
+_SAMPLE_LINES_IF_KNOWN = 24
 _SAMPLE_BYTES = 1 << 17
 _FEWEST_LINES = 4
 _TAIL_LINES = 12
@@ -38,7 +39,7 @@ def read_delimited(text: bytes, options: Options, limits: Limits, names: Sequenc
     if hint := _EXCEL_HINT.match(text):
         delimiter, text = delimiter or hint[1].decode(), text[hint.end() :]
     text = text.removesuffix(b"\x1a")
-    head = _head(text, options.skip or 0, limits)
+    head = _head(text, options.skip or 0, _sample_lines(text, names), limits)
     if delimiter is None:
         delimiter, sample = _find_delimiter(head, options.skip or 0)
     else:
@@ -82,12 +83,19 @@ def _tail(text: bytes, last: Chunk, delimiter: str) -> list[Row]:
     return _sample(b"".join(lines).decode(), delimiter, n_above)
 
 
-def _head(text: bytes, skip: int, limits: Limits) -> str:
+def _sample_lines(text: bytes, names: Sequence[str]) -> int:
+    """Under the expected header, and with no quotes to hold decimal commas, little is in doubt."""
+    header = ",".join(names).encode(errors="replace")
+    is_known = len(names) > 1 and text.startswith((header + b"\n", header + b"\r\n"))
+    return _SAMPLE_LINES_IF_KNOWN if is_known and b'"' not in text else _SAMPLE_LINES
+
+
+def _head(text: bytes, skip: int, n_lines: int, limits: Limits) -> str:
     """The first lines below those to skip."""
     lines: list[bytes] = []
     size = n_filled = 0
     for found in islice(_LINE.finditer(text), skip, skip + 50 * _SAMPLE_LINES):
-        if n_filled >= _SAMPLE_LINES or (size > _SAMPLE_BYTES and n_filled >= _FEWEST_LINES):
+        if n_filled >= n_lines or (size > _SAMPLE_BYTES and n_filled >= _FEWEST_LINES):
             break
         if found.end() - found.start() > limits.max_columns:
             widest = max(text.count(each, *found.span()) for each in _DELIMITERS.encode())
