@@ -1,6 +1,7 @@
 """Categories. Their levels are text, so that 3 in JSON and 3 in a CSV file are the same one."""
 
 import math
+import unicodedata
 from typing import Any
 
 import orjson
@@ -15,7 +16,8 @@ _EXACT_INTEGERS = 2**53
 def category_text(value: Any, column: Column) -> str | None:
     """The level of a cell, or None if it is missing. Raises ValueError if it can have none."""
     if isinstance(value, str):
-        text = value.strip()
+        # ü is one character or two, depending on the system that wrote it.
+        text = unicodedata.normalize("NFC", value.strip())
         if text in missing_marks(column.missing_marks, MISSING):
             return None
         if column.holds == "boolean" and text.lower() in ("true", "false"):

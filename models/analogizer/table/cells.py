@@ -52,6 +52,7 @@ class Cells:
     def __post_init__(self) -> None:
         header = self.header
         self.names = default_names(self.width) if header is None else distinct_names(header)
+        self.options = self.options.with_whole_names(self.names)
 
     @property
     def n_rows(self) -> int:

@@ -54,7 +54,10 @@ def _absent(names: list[str], row: int, cells: Cells) -> InvalidTable:
     if cells.typed:
         detail = f"Row {row} lacks the {what} {listed(names)}. Send null for a missing value."
     else:
-        detail = f"The file lacks the {what} {listed(names)}. Its columns: {listed(cells.names)}."
+        detail = (
+            f"The file lacks the {what} {listed(names)}. Its columns: {listed(cells.names)}. "
+            "If that is its first row of data, use header=false."
+        )
     return InvalidTable(
         detail,
         errors=[
@@ -84,10 +87,15 @@ def by_index(cells: Cells, columns: Sequence[Column]) -> dict[str, int]:
     """The positions in a sparse file, which names its features x1, x2, ... and may omit some."""
     positions = dict(zip(cells.names, range(cells.width), strict=True))
     names = [column.name for column in columns]
-    if all(name[:1] == "x" and name[1:].isdigit() for name in names):
+    if are_default_names(names):
         return {name: positions[name] for name in names if name in positions}
     return dict(zip(names, range(cells.width), strict=False))
 
 
-def has_default_names(layout: Sequence[str]) -> bool:
+def are_default_names(names: Sequence[str]) -> bool:
+    """Whether each is one of x1, x2, ..., in any order."""
+    return all(name[:1] == "x" and name[1:].isdigit() for name in names)
+
+
+def is_default_layout(layout: Sequence[str]) -> bool:
     return list(layout) == default_names(len(layout))

@@ -26,6 +26,10 @@ MISSING_NUMBER |= {"#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
 NUMBER_TYPES = frozenset((int, float))
 # An integer with a leading zero, such as a postcode, is a code and not a quantity.
 ZERO_PADDED = r"^0[0-9]+$"
+TWO_READINGS = (
+    "could have a decimal mark or a thousands separator. "
+    "Say which mark is the decimal one with decimal=. or decimal=,"
+)
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?")
 _INFINITE = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE)
@@ -91,12 +95,7 @@ class Reading:
     def checked(self, source: Source) -> Floats:
         """Each row's number."""
         if self.ambiguous is not None:
-            raise source.fault(
-                self.ambiguous,
-                "could have a decimal mark or a thousands separator. "
-                "Say which mark is the decimal one with decimal=. or decimal=,",
-                AmbiguousTable,
-            )
+            raise source.fault(self.ambiguous, TWO_READINGS, AmbiguousTable)
         if (infinite := np.flatnonzero(np.isinf(self.values))).size:
             raise source.fault(
                 infinite[0],

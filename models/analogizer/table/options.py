@@ -1,5 +1,6 @@
 """What a user may say about a table."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -10,6 +11,7 @@ def _split(value: Any) -> Any:
 
 
 Names = Annotated[list[str], BeforeValidator(_split)]
+_COLUMN_LISTS = ("ignore", "keep", "categorical", "numeric")
 
 
 class Options(BaseModel):
@@ -52,6 +54,24 @@ class Options(BaseModel):
     def named_columns(self) -> list[str]:
         roles = [name for name in (self.label, self.id, self.weight) if name is not None]
         return [*roles, *self.ignore, *self.keep, *self.categorical, *self.numeric]
+
+    def with_whole_names(self, columns: Sequence[str]) -> "Options":
+        """Join again the names of `columns` that were split at commas of their own."""
+        lists = {key: given for key in _COLUMN_LISTS if len(given := getattr(self, key)) > 1}
+        wholes = [_split(name) for name in columns if "," in name] if lists else []
+        if not wholes:
+            return self
+        wholes.sort(key=len, reverse=True)
+        return self.model_copy(update={key: _rejoined(lists[key], wholes) for key in lists})
+
+
+def _rejoined(parts: list[str], wholes: list[list[str]]) -> list[str]:
+    names, at = [], 0
+    while at < len(parts):
+        whole = next((w for w in wholes if w and parts[at : at + len(w)] == w), [parts[at]])
+        names.append(",".join(whole))
+        at += len(whole)
+    return names
 
 
 NO_OPTIONS = Options()

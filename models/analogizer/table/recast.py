@@ -9,7 +9,7 @@ from analogizer.table.categories import tidy_number
 from analogizer.table.cells import Cells
 from analogizer.table.columns import Coded, Column, shown
 from analogizer.table.dates import date_text
-from analogizer.table.matching import has_default_names
+from analogizer.table.matching import is_default_layout
 from analogizer.table.options import NO_OPTIONS
 from analogizer.table.table import Table
 
@@ -33,7 +33,7 @@ def table_cells(table: Table, wanted: Sequence[Column], label: str | None) -> Ce
     if not plain.all():
         numbers = np.full((table.n_rows, len(names)), np.nan)
         numbers[:, plain] = table.numbers[:, [spans[at][1] for at in np.flatnonzero(plain)]]
-    unnamed = has_default_names(names) and not has_default_names([c.name for c in wanted])
+    unnamed = is_default_layout(names) and not is_default_layout([c.name for c in wanted])
     by_order = unnamed and not table.sparse and not set(names) >= {c.name for c in wanted}
     header = None if by_order else names
     cells = Cells(numbers, ~plain, np.zeros_like(plain), written, NO_OPTIONS, header)

@@ -28,13 +28,16 @@ def spelling(source: Source, limits: Limits) -> Coded | None:
 
 
 def class_like(numbers: Floats, positions: list[int]) -> list[int]:
-    """Of these columns of plain numbers, the few whose values repeat most."""
+    """Of these columns of plain numbers, the few whose values repeat most, and the outer two."""
     if not positions:
         return []
     sample = np.sort(numbers[:_SAMPLE_ROWS, positions], axis=0)
     distinct = 1 + (sample[1:] > sample[:-1]).sum(axis=0)
     fewest = np.argsort(distinct, kind="stable")[:_MOST_COLUMNS]
-    return [positions[at] for at in fewest.tolist() if distinct[at] <= _MOST_DISTINCT]
+    chosen = {at for at in fewest.tolist() if distinct[at] <= _MOST_DISTINCT}
+    # Labels are usually first or last, so there they may have many more classes.
+    chosen |= {at for at in (0, len(positions) - 1) if distinct[at] <= len(sample) / 2}
+    return [positions[at] for at in sorted(chosen)]
 
 
 def number_spellings(

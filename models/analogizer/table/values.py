@@ -30,11 +30,15 @@ def json_cells(
     """A JSON table, or its bare rows. Options may be among its fields; `options` win."""
     table = payload if isinstance(payload, dict) else {"rows": payload}
     if "rows" not in table:
-        raise InvalidTable(f"The table has no 'rows'. Send {_EXAMPLE}.", ["rows"])
+        raise InvalidTable(
+            f"The table has no 'rows'. Send {_EXAMPLE}. For JSON Lines, use format=jsonl.", ["rows"]
+        )
     options = _merged_options(table, options or NO_OPTIONS)
     rows, header = table["rows"], _header(table.get("columns"))
     if not isinstance(rows, list | tuple):
         raise InvalidTable(f"'rows' must be a list, not {shown(rows)}. Send {_EXAMPLE}.", ["rows"])
+    if options.header and header is None and rows and isinstance(rows[0], list):
+        header, rows = _header(rows[0]), rows[1:]
     if not rows:
         raise InvalidTable("The table has no rows. Send at least one.", ["rows"])
     if isinstance(rows[0], dict):
@@ -66,7 +70,7 @@ def _header(columns: Any) -> list[str] | None:
     if columns is None:
         return None
     if not isinstance(columns, list) or not {str, int}.issuperset(map(type, columns)):
-        raise InvalidTable("'columns' must be a list of names.", ["columns"])
+        raise InvalidTable("'columns', or a header row, must be a list of names.", ["columns"])
     return list(map(str, columns))
 
 

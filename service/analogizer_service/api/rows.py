@@ -13,7 +13,13 @@ from analogizer_service.api.context import services
 from analogizer_service.api.replies import JSON
 from analogizer_service.api.schemas import Payload
 from analogizer_service.api.validation import validate
-from analogizer_service.tables import MEDIA_TYPES, FileOptions, detect_format, read_cells
+from analogizer_service.tables import (
+    MEDIA_TYPES,
+    FileOptions,
+    detect_format,
+    is_one_row,
+    read_cells,
+)
 
 FILES = {kind: bytes for kind in [*MEDIA_TYPES, "application/octet-stream"] if kind != JSON}
 EXAMPLE = {"rows": [{"x": 1.5, "y": 0.2}]}
@@ -45,7 +51,9 @@ def read_table(model: Model, query: FileOptions, limit: int) -> Any:
     data, content_type = read_upload(limit)
     if detect_format(data, query.format, content_type) == "json":
         try:
-            return _vouched_for(parse_json(data), data)
+            payload = parse_json(data)
+            names = (column.name for column in model.columns)
+            return [payload] if is_one_row(payload, names) else _vouched_for(payload, data)
         except Unreadable:
             pass  # it may be JSON Lines; if not, the reader says what is wrong
     return file_cells(model, data, content_type, query, limit)

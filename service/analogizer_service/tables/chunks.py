@@ -81,7 +81,8 @@ def split_quoted(text: str, delimiter: str, first_line: int) -> tuple[list[list[
     lines = io.StringIO(text, newline="").readlines()
     if delimiter == " ":
         lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
-    rows, numbers = [], []
+    rows: list[list[str]] = []
+    numbers: list[int] = []
     position = 0
     while position < len(lines):
         begun = position
@@ -89,14 +90,24 @@ def split_quoted(text: str, delimiter: str, first_line: int) -> tuple[list[list[
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             for row in reader:
-                rows.append(row)
-                numbers.append(first_line + position)
-                position = begun + reader.line_num
+                end = begun + reader.line_num
+                if end > position + 1 and _are_rows(lines[position:end], delimiter, len(row)):
+                    rows += [line.rstrip("\r\n").split(delimiter) for line in lines[position:end]]
+                    numbers += range(first_line + position, first_line + end)
+                else:
+                    rows.append(row)
+                    numbers.append(first_line + position)
+                position = end
         except csv.Error:
             rows.append(_loosely_quoted(lines[position], delimiter, first_line + position))
             numbers.append(first_line + position)
             position += 1
     return rows, numbers
+
+
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """TSV is often written with no quoting, and then two stray quotes seem to enclose rows."""
+    return delimiter == "\t" and all(line.count("\t") == width - 1 > 0 for line in lines)
 
 
 def _loosely_quoted(line: str, delimiter: str, number: int) -> list[str]:

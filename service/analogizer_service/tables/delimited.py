@@ -7,20 +7,18 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-from analogizer.errors import InvalidTable
+from analogizer.errors import AmbiguousTable, InvalidTable
 from analogizer.limits import Limits
 from analogizer.table import Cells, Options
-from analogizer.table.cells import check_size
+from analogizer.table.cells import check_size, default_names
+from analogizer.table.columns import shown
+from analogizer.table.names import folded
+from analogizer.table.numbers import TWO_READINGS
 from analogizer_service.tables.blocks import Block
 from analogizer_service.tables.chunks import Chunk, chunks_of, split_quoted
 from analogizer_service.tables.grid import Piece, read_grid
-from analogizer_service.tables.layout import (
-    Row,
-    find_layout,
-    is_value,
-    leave_out_footer,
-    usual_width,
-)
+from analogizer_service.tables.layout import Layout, find_layout, leave_out_footer
+from analogizer_service.tables.samples import Row, has_two_readings, is_value, usual_width
 
 # In order of preference: a comma may be a decimal mark, and the others seldom occur by chance.
 _DELIMITERS = "\t;|,"
@@ -40,6 +38,8 @@ def read_delimited(text: bytes, options: Options, limits: Limits, names: Sequenc
         delimiter, text = delimiter or hint[1].decode(), text[hint.end() :]
     text = text.removesuffix(b"\x1a")
     head = _head(text, options.skip or 0, _sample_lines(text, names), limits)
+    if delimiter is None and len(names) == 1 and _is_headed(head, names[0]):
+        delimiter = ";"  # There is one column, so a comma is part of its cell.
     if delimiter is None:
         delimiter, sample = _find_delimiter(head, options.skip or 0)
     else:
@@ -50,6 +50,8 @@ def read_delimited(text: bytes, options: Options, limits: Limits, names: Sequenc
         layout.header = _told_apart(layout.header, line.decode().split(delimiter))
     if delimiter == "," and layout.decimal is None:
         layout.decimal = "."
+    if delimiter == ";" and layout.decimal is None and not names:
+        _refuse_doubtful_points(sample, layout, options)
 
     chunks = list(chunks_of(text, delimiter.encode(), limits))
     leave_out_footer(layout, _tail(text, chunks[-1], delimiter))
@@ -60,6 +62,26 @@ def read_delimited(text: bytes, options: Options, limits: Limits, names: Sequenc
 
     pieces = [Piece(partial(read, chunk), chunk.first_line, chunk.n_lines) for chunk in chunks]
     return read_grid(pieces, layout, options, limits)
+
+
+def _is_headed(head: str, name: str) -> bool:
+    return folded(head.lstrip().partition("\n")[0]).strip('"') == folded(name)
+
+
+def _refuse_doubtful_points(sample: list[Row], layout: Layout, options: Options) -> None:
+    """Where semicolons part the cells, 1.200 among whole numbers may well be 1200."""
+    rows = [r for r in sample if r.line >= layout.first_line and len(r.cells) == layout.width]
+    not_numbers = {*options.named_columns()} - {*options.numeric, *options.keep}
+    columns = zip(*(row.cells for row in rows), strict=True)
+    for name, cells in zip(layout.header or default_names(layout.width), columns, strict=False):
+        doubtful = [at for at, cell in enumerate(cells) if "." in cell and has_two_readings(cell)]
+        if doubtful and name not in not_numbers and any(map(str.isdigit, cells)):
+            row = doubtful[0]
+            raise AmbiguousTable(
+                f"Row {row} (line {rows[row].line}), column {shown(name)}: {shown(cells[row])} "
+                + TWO_READINGS,
+                ["rows", row, name],
+            )
 
 
 def _told_apart(names: list[str], written: list[str]) -> list[str]:

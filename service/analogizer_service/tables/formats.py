@@ -29,7 +29,7 @@ MEDIA_TYPES: dict[str, Format] = {
 }
 
 _HEAD = 1 << 16
-_JSON = re.compile(rb"\s*(?:\{|\[\s*(?:[\[{\]\"0-9-]|null|true|false|$))")
+_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*(?:[\[{\]\"0-9-]|null|true|false|$))")
 _LIBSVM = re.compile(
     rb"(?:[ \t]*(?:#[^\r\n]*|[-+.0-9]+)?[ \t]*[\r\n])*+"
     rb"[ \t]*(?:[^\s:;\"#]+[ \t]+)?(?:qid:\d+[ \t]+)?"
@@ -69,7 +69,7 @@ def read_cells(
     text = _utf8(data)
     format = format or _text_format(text)
     if format in ("json", "jsonl"):
-        return read_json(text, format == "jsonl", options, limits)
+        return read_json(text, format == "jsonl", options, limits, names)
     if format == "libsvm":
         from analogizer_service.tables.libsvm import read_libsvm
 

@@ -1,6 +1,7 @@
 """JSON tables and JSON Lines."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import orjson
@@ -21,12 +22,23 @@ def parse_json(text: bytes, limits: Limits) -> Any:
         raise _unreadable(error, error.lineno) from None
 
 
-def read_json(text: bytes, as_lines: bool, options: Options, limits: Limits) -> Cells:
+def read_json(
+    text: bytes, as_lines: bool, options: Options, limits: Limits, names: Sequence[str]
+) -> Cells:
     """Text of several lines, the first of which is whole JSON, is JSON Lines."""
     if as_lines or _has_lines(text):
         _check_count(text, limits)
         return json_cells(_parse_lines(text), options, limits)
-    return json_cells(parse_json(text, limits), options, limits)
+    payload = parse_json(text, limits)
+    return json_cells([payload] if is_one_row(payload, names) else payload, options, limits)
+
+
+def is_one_row(payload: Any, names: Iterable[str]) -> bool:
+    """JSON Lines of one line are an object, known by having the expected columns."""
+    if type(payload) is not dict or "rows" in payload or "data" in payload:
+        return False
+    found = [name in payload for name in names]
+    return 2 * sum(found) > len(found)
 
 
 def _check_count(text: bytes, limits: Limits) -> None:

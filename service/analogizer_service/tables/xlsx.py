@@ -18,14 +18,8 @@ from analogizer.table.categories import tidy_number
 from analogizer.table.columns import listed, shown
 from analogizer_service.tables.blocks import Block
 from analogizer_service.tables.grid import Piece, read_grid
-from analogizer_service.tables.layout import (
-    Layout,
-    Row,
-    decimal_mark,
-    find_layout,
-    leave_out_footer,
-    no_rows,
-)
+from analogizer_service.tables.layout import Layout, find_layout, leave_out_footer, no_rows
+from analogizer_service.tables.samples import Row, decimal_mark, has_two_readings
 from analogizer_service.tables.xlsx_size import check_workbook
 
 _BLOCK_CELLS = 1 << 17
@@ -88,6 +82,8 @@ def _read_sheet(
     # Numbers are written with the decimal mark of those that were typed as text.
     typed = _sample(islice(_rows(sheet), n_sampled), lambda v: v if type(v) is str else "")
     mark = options.decimal or decimal_mark(typed)
+    if mark is None and not any(has_two_readings(cell) for row in typed for cell in row.cells):
+        mark = "."
     write = partial(_text, mark=mark or ".")
     layout = find_layout(_sample(islice(_rows(sheet), n_sampled), write), options, names)
     layout.decimal = mark or layout.decimal
