@@ -84,7 +84,7 @@ def _numbers_are_names(cells: list[str], over_categories: bool) -> bool:
 def is_units(row: Row, body: list[Row]) -> bool:
     """A row such as `mm, g` that has units over the numbers and nothing else, or a rule."""
     cells = ends(row.cells)
-    if all(map(_RULE.fullmatch, cells)) and any(len(cell) > 2 for cell in cells):
+    if len(cells) > 1 and _RULE.fullmatch("".join(cells)):
         return True
     if any(map(is_value, cells)) or len(body) < 3:
         return False

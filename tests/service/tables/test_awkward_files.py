@@ -23,7 +23,9 @@ def names(table):
     return [column.name for column in table.columns]
 
 
-@pytest.mark.parametrize("units", ["mm,g,", "(mm),[g],-", "[mm],,", "m/s²,%,(class)", "---,-,----"])
+@pytest.mark.parametrize(
+    "units", ["mm,g,", "(mm),[g],-", "[mm],,", "m/s²,%,(class)", "---,-,----", "-,-,"]
+)
 def test_a_row_of_units_is_passed_over_with_a_warning(units):
     table = read(f"length,mass,kind\n{units}\n{BODY}", label="kind")
     assert contents(table) == contents(read("length,mass,kind\n" + BODY, label="kind"))
