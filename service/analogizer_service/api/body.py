@@ -29,13 +29,15 @@ def read_body(limit: int) -> bytes:
 def read_upload(limit: int) -> tuple[bytes, str | None]:
     """As `read_body`, with the Content-Type of the body or of its multipart `file`."""
     environ = request.environ
-    pieces = _received(environ, limit)
     encoding = environ.get("HTTP_CONTENT_ENCODING", "").lower()
     if encoding in ("gzip", "x-gzip", "deflate"):
-        pieces = _unpacked(pieces, encoding)
+        data = _joined(_unpacked(_received(environ, limit), encoding), limit)
     elif encoding not in ("", "identity"):
         raise Unreadable(f"Content-Encoding {encoding!r} is not supported. Use gzip or deflate.")
-    data = _joined(pieces, limit)
+    elif environ.get("CONTENT_LENGTH"):
+        data = b"".join(_received(environ, limit, at_once=True))  # one piece, so not copied
+    else:
+        data = _joined(_received(environ, limit), limit)
     content_type = environ.get("CONTENT_TYPE")
     if content_type and content_type.lower().startswith("multipart/form-data"):
         return _file_part(data)
@@ -48,12 +50,12 @@ def parse_json(data: bytes) -> Any:
     return tables.parse_json(data.removeprefix(codecs.BOM_UTF8), services().limits)
 
 
-def _received(environ: dict[str, Any], limit: int) -> Iterator[bytes]:
+def _received(environ: dict[str, Any], limit: int, at_once: bool = False) -> Iterator[bytes]:
     declared = int(environ["CONTENT_LENGTH"]) if environ.get("CONTENT_LENGTH") else None
     if declared is not None and declared > limit:
         raise _too_large(limit)
-    size = 0
-    while size != declared and (piece := _read(environ["wsgi.input"])):
+    size, step = 0, declared if at_once and declared else _STEP
+    while size != declared and (piece := _read(environ["wsgi.input"], step)):
         size += len(piece)
         if size > limit:
             raise _too_large(limit)
@@ -65,9 +67,9 @@ def _received(environ: dict[str, Any], limit: int) -> Iterator[bytes]:
         )
 
 
-def _read(stream: Any) -> bytes:
+def _read(stream: Any, size: int) -> bytes:
     try:
-        return stream.read(_STEP)
+        return stream.read(size)
     except TimeoutError:
         raise TooSlow("The body stopped arriving. Send it again without pausing.") from None
     except (OSError, ParseException):

@@ -5,6 +5,9 @@ import struct
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
+
+Got = TypeVar("Got")
 
 # Each byte moved earns back waiting time, so a transfer above this rate never times out.
 _SLOWEST_BYTES_A_SECOND = 1_000
@@ -39,16 +42,22 @@ class Connection:
                     return b""
 
     def recv(self, size: int) -> bytes:
+        return self._receive(lambda: self._socket.recv(size), len)
+
+    def recv_into(self, buffer: memoryview) -> int:
+        return self._receive(lambda: self._socket.recv_into(buffer), int)
+
+    def _receive(self, call: Callable[[], Got], n_bytes: Callable[[Got], int]) -> Got:
         self.flush()
         while True:
             started = time.monotonic()
             try:
-                data = self._socket.recv(size)
+                got = call()
             except BlockingIOError:
                 self._spend(started, 0)
             else:
-                self._spend(started, len(data))
-                return data
+                self._spend(started, n_bytes(got))
+                return got
 
     def send(self, data: bytes) -> None:
         """gunicorn's `100 Continue`. It goes out with the first read, so that a request that

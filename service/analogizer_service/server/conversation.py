@@ -19,6 +19,7 @@ from analogizer_service.api.replies import to_json
 from analogizer_service.app import App
 from analogizer_service.errors import BadRequest, TooSlow
 from analogizer_service.server.connection import Connection
+from analogizer_service.server.large_body import input_stream
 
 
 class Conversation:
@@ -46,6 +47,7 @@ class Conversation:
             self._refuse(*_refusal(raised))
             return False
         environ["wsgi.multithread"] = True
+        environ["wsgi.input"] = input_stream(request.body, self._connection)
         started: list[Any] = []
         pieces = self._app.wsgi_app(environ, lambda *given: started.extend(given))
         status, headers = started
