@@ -215,7 +215,9 @@ def test_an_exact_header_wins_and_a_doubled_one_is_refused():
             schema.conform(read_cells(text))
 
 
-@pytest.mark.parametrize("data", [b"", b" \n", b"\x89PNG\0\0", gzip.compress(b"a,b\n1,2\n")[:-3]])
+@pytest.mark.parametrize(
+    "data", [b"", b" \n", b"\x89PNG\0\0", gzip.compress(b"a,b\n1,2\n", mtime=0)[:-3]]
+)
 def test_what_is_not_a_whole_text_is_unreadable(data):
     with pytest.raises(Unreadable):
         read_cells(data, options=Options())

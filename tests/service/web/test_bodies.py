@@ -21,8 +21,8 @@ def predict(strict, strict_model):
     ("encoding", "content"),
     [
         ("identity", b"\xef\xbb\xbf" + ROWS),
-        ("gzip", gzip.compress(ROWS)),
-        ("gzip", gzip.compress(ROWS[:9]) + gzip.compress(ROWS[9:])),
+        ("gzip", gzip.compress(ROWS, mtime=0)),
+        ("gzip", gzip.compress(ROWS[:9], mtime=0) + gzip.compress(ROWS[9:], mtime=0)),
         ("deflate", zlib.compress(ROWS)),
     ],
     ids=["byte order mark", "gzip", "two gzip members", "deflate"],
@@ -34,7 +34,7 @@ def test_a_compressed_body_is_read_whole(predict, encoding, content):
 
 @pytest.mark.parametrize(
     ("encoding", "content"),
-    [("gzip", ROWS), ("gzip", gzip.compress(ROWS)[:-3]), ("gzip", b""), ("br", ROWS)],
+    [("gzip", ROWS), ("gzip", gzip.compress(ROWS, mtime=0)[:-3]), ("gzip", b""), ("br", ROWS)],
     ids=["not gzip", "cut", "empty", "brotli"],
 )
 def test_a_damaged_or_unknown_compression_gets_400(predict, encoding, content):
