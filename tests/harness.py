@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -44,6 +45,17 @@ def environment(**settings):
     inherited.pop("PYTHONDONTWRITEBYTECODE", None)
     given = {f"ANALOGIZER_{k.upper()}": str(v) for k, v in settings.items() if v is not None}
     return inherited | given
+
+
+def with_own_mounts(script, folder):
+    """A command prefix that first runs `script` on "$0", in a private mount namespace.
+
+    None if this system has no such namespaces.
+    """
+    shell = ["sh", "-c", f'{script} && exec "$@"', folder]
+    prefix = ["unshare", "--map-root-user", "--mount", *shell]
+    works = shutil.which("unshare") and subprocess.run([*prefix, "true"]).returncode == 0
+    return prefix if works else None
 
 
 class Process:

@@ -11,12 +11,10 @@ import llvmlite.binding
 import numba
 
 import analogizer
+import analogizer_service
 from analogizer.compiled import compiled
-from analogizer.warmup import warm_up
 from analogizer_service.errors import CannotStart
 from analogizer_service.server.trainer import own_command
-from analogizer_service.tables import scanning
-from analogizer_service.tables import warmup as tables_warmup
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +37,10 @@ def compile_all() -> None:
 
 
 def load_loops(fitting: bool) -> None:
+    # Imported here, so that `serve` can check the stamp and start its trainer first.
+    from analogizer.warmup import warm_up
+    from analogizer_service.tables import warmup as tables_warmup
+
     warm_up(fitting)
     tables_warmup.warm_up()
 
@@ -46,7 +48,7 @@ def load_loops(fitting: bool) -> None:
 def _stamp() -> Path:
     """A file in numba's cache whose presence says that the cache is complete."""
     sources = sorted(Path(analogizer.__file__).parent.rglob("*.py"))
-    sources.append(Path(scanning.__file__))
+    sources.append(Path(analogizer_service.__file__).parent / "tables" / "scanning.py")
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     processor = (
         os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_features().flatten()

@@ -3,15 +3,13 @@
 import errno
 import gc
 import logging
-import os
-import shutil
 import socket
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from analogizer_service.errors import CannotStart
 from analogizer_service.server.keys import settle_api_key
+from analogizer_service.server.metrics_folder import metrics_folder
 from analogizer_service.server.trainer import TrainerProcess
 from analogizer_service.settings import Settings
 
@@ -31,7 +29,8 @@ def serve(settings: Settings, with_trainer: bool) -> None:
     # Modules are imported late from here on, so that the mistakes above are reported at once.
     gc.disable()
     _prepare(settings)
-    with _metrics_folder():
+    # The trainer warms up while this process does, so that the first fit need not wait for it.
+    with TrainerProcess(settings) if with_trainer else nullcontext() as trainer, metrics_folder():
         from analogizer.parallel import keep_blas_single_threaded
         from analogizer_service.server.compiling import load_loops
         from analogizer_service.server.master import Application, Master
@@ -43,7 +42,6 @@ def serve(settings: Settings, with_trainer: bool) -> None:
             listener.listen(_BACKLOG)
         host, port = listener.getsockname()[:2]
         log.info("Listening at http://%s:%d", f"[{host}]" if ":" in host else host, port)
-        trainer = TrainerProcess(settings) if with_trainer else None
         Master(Application(settings, listener), trainer).run()
 
 
@@ -109,17 +107,3 @@ def _explaining_folder(settings: Settings) -> Iterator[None]:
             f"Cannot use {settings.data_dir} as the data folder ({error.strerror}): choose a "
             "writable folder with --data-dir."
         ) from None
-
-
-@contextmanager
-def _metrics_folder() -> Iterator[None]:
-    owner = os.getpid()
-    # In memory if possible: a write to a mapped file on a full disk kills the process.
-    in_memory = "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK)
-    folder = tempfile.mkdtemp(prefix="analogizer-", dir="/dev/shm" if in_memory else None)
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-    try:
-        yield
-    finally:
-        if os.getpid() == owner:  # forked workers leave through here too
-            shutil.rmtree(folder, ignore_errors=True)

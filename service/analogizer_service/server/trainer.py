@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from typing import Self
 
 from analogizer_service.settings import ENV_PREFIX, Settings
 
@@ -26,6 +27,15 @@ class TrainerProcess:
         self._environment = os.environ | {f"{ENV_PREFIX}DATA_DIR": str(settings.data_dir)}
         self._process: subprocess.Popen[bytes] | None = None
         self._started = self._next_start = self._pause = 0.0
+        self._owner = os.getpid()
+
+    def __enter__(self) -> Self:
+        self.keep_running()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if os.getpid() == self._owner:  # forked workers leave through here too
+            self.stop()
 
     def keep_running(self) -> None:
         """Start it if it is not running. One that keeps dying is started ever more slowly."""

@@ -1,23 +1,20 @@
 """A real full disk: a small tmpfs that only the server can see."""
 
 import shutil
-import subprocess
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from tests.fits import V1, answer, answering, fit, noise, point, reply, version_numbers
-from tests.harness import Server, wait_until
+from tests.harness import Server, wait_until, with_own_mounts
 
 
 @pytest.fixture(scope="module")
 def small_disk(tmp_path_factory):
     """A server on a 16 MiB disk, and that disk's path from outside."""
     disk = tmp_path_factory.mktemp("disk")
-    mount = 'mount -t tmpfs -o size=16m tmpfs "$0" && exec "$@"'
-    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, disk]
-    if not shutil.which("unshare") or subprocess.run([*prefix, "true"]).returncode:
+    if not (prefix := with_own_mounts('mount -t tmpfs -o size=16m tmpfs "$0"', disk)):
         pytest.skip("needs a mount namespace")
     folder = tmp_path_factory.mktemp("full")
     with Server(folder, prefix=prefix, data_dir=disk, workers=1, sweep_after_seconds=1) as server:
