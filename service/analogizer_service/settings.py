@@ -80,6 +80,7 @@ class Settings(BaseSettings):
     storage_url: str | None = None
     model_cache_bytes: PositiveInt = 2 << 30
     keep_versions: PositiveInt | None = None
+    keep_jobs_days: float = Field(30, gt=0, allow_inf_nan=False)
     local_copies_bytes: PositiveInt = 8 << 30
     sweep_after_seconds: float = Field(30, ge=1, allow_inf_nan=False)
     fits_at_once: PositiveInt = 2

@@ -1,7 +1,7 @@
 """Fitting: queue the job, and wait a while for it."""
 
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from flask import Blueprint, Response, request
@@ -76,10 +76,12 @@ def fit(name: str, query: FitQuery) -> Response:
     job = _awaited(job, query.wait)
     if error := job["error"]:
         raise restored(error["code"], error["detail"], error["errors"])
-    if job["state"] != "succeeded":
-        return _located(job, 202, f"jobs/{job['id']}")
-    ref = f"{name}@{job['version']}"
-    return _located(services().store.models.get(ref), 201, f"models/{ref}")
+    if job["state"] == "succeeded":
+        ref = f"{name}@{job['version']}"
+        # The fit stands even if a later one has already pruned its version, or the store is away.
+        with suppress(NotFound, StoreUnreachable):
+            return _located(services().store.models.get(ref), 201, f"models/{ref}")
+    return _located(job, 202, f"jobs/{job['id']}")
 
 
 def _submit(name: str) -> Job:

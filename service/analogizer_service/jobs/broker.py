@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection
+from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, WorkflowSerializationFormat
@@ -73,25 +74,26 @@ class Broker:
 
     def busy_trainers(self) -> set[str]:
         """The trainers, dead or alive, that were handed a job and have not finished it."""
-        return {executor for _, executor in self._workflows(["PENDING"]) if executor}
+        return {trainer for trainer in self._workflows(status=["PENDING"]).values() if trainer}
 
     def requeue(self, trainer_ids: Collection[str]) -> None:
         with translated_errors():
             DBOS.recover_workflows(list(trainer_ids))
 
-    def forget_ended(self) -> list[str]:
-        """Drop the entries that will not be handed out again, and return their jobs' ids."""
-        ended = [job_id for job_id, _ in self._workflows(["SUCCESS", "ERROR"], limit=5000)]
-        if ended:
+    def forget_ended(self) -> None:
+        """Drop the entries that will not be handed out again."""
+        if ended := self._workflows(status=["SUCCESS", "ERROR"], limit=5000):
             with translated_errors():
-                self._client.delete_workflows(ended)
-        return ended
+                self._client.delete_workflows(list(ended))
 
-    def _workflows(
-        self, status: list[str], limit: int | None = None
-    ) -> list[tuple[str, str | None]]:
+    def unlisted(self, job_ids: Collection[str]) -> set[str]:
+        """Those of these jobs that have no entry."""
+        return set(job_ids) - self._workflows(workflow_ids=list(job_ids)).keys()
+
+    def _workflows(self, **filters: Any) -> dict[str, str | None]:
+        """Each entry's job, with the trainer that it was handed to."""
         with translated_errors():
             found = self._client.list_workflows(
-                status=status, name=_WORKFLOW, limit=limit, load_input=False, load_output=False
+                name=_WORKFLOW, load_input=False, load_output=False, **filters
             )
-        return [(workflow.workflow_id, workflow.executor_id) for workflow in found]
+        return {workflow.workflow_id: workflow.executor_id for workflow in found}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import sqlalchemy as sa
 
 from analogizer.errors import AnalogizerError
+from analogizer_service.store.database import Database
 from analogizer_service.store.opening import Catalogue
 from analogizer_service.store.records import Job, JobError, JobState, timestamp
 from analogizer_service.store.schema import jobs
@@ -16,6 +17,8 @@ UNFINISHED = ("queued", "running")
 RECORD = sa.select(*(column for column in jobs.c if column is not jobs.c.work))
 # A small fit usually takes under a second. A search fits many times, so it must be smaller still.
 SMALL_ROWS, SMALL_SEARCH_ROWS, SMALL_CELLS = 5_000, 1_000, 500_000
+# Few enough that other writes hardly wait.
+_FORGOTTEN_AT_ONCE = 5_000
 
 
 class Work(TypedDict):
@@ -64,3 +67,15 @@ def finish(
         .values(state=state, work=None, finished_at=catalogue.database.clock, **fields)
     )
     catalogue.blobs.hold(connection, holder(job_id), [])
+
+
+def forget_finished(database: Database, days: float) -> None:
+    """Drop the records of jobs that ended more than `days` ago. Their versions stay."""
+    cutoff = database.clock - days * 86_400
+    # Only `created_at` has an index.
+    old = sa.select(jobs.c.id).where(jobs.c.created_at < cutoff, jobs.c.finished_at < cutoff)
+    with database.read() as connection:
+        ids = connection.scalars(old.limit(_FORGOTTEN_AT_ONCE)).all()
+    if ids:
+        with database.write() as connection:
+            connection.execute(jobs.delete().where(jobs.c.id.in_(ids)))

@@ -8,9 +8,11 @@ import uuid
 from contextlib import ExitStack, suppress
 from typing import NoReturn
 
+import sqlalchemy as sa
+
 from analogizer_service.jobs.attempt import run_job
 from analogizer_service.jobs.heartbeat import BEAT_SECONDS, Heartbeat, live_trainers
-from analogizer_service.jobs.ledger import UNFINISHED, is_small
+from analogizer_service.jobs.ledger import UNFINISHED, forget_finished, is_small
 from analogizer_service.jobs.processes import STOP_SIGNALS, FitProcesses
 from analogizer_service.settings import Settings
 from analogizer_service.store.background import OUTAGES, Repeating
@@ -87,17 +89,22 @@ class Trainer:
             self._broker.requeue(dead)
 
     def _sweep(self) -> None:
-        self._requeue_unfinished(self._broker.forget_ended())
+        self._broker.forget_ended()
+        self._requeue_stranded()
         # Writes in flight could not renew their claims during an outage, so let them first.
         if self._heartbeat.seconds_in_touch() >= self._settings.sweep_after_seconds / 2:
             self._catalogue.blobs.sweep()
             self._catalogue.blobs.trim_copies()
+        forget_finished(self._catalogue.database, self._settings.keep_jobs_days)
 
-    def _requeue_unfinished(self, job_ids: list[str]) -> None:
-        """A trainer that wakes from a pause can take a job from the one that DBOS gave it to."""
-        if not job_ids:
+    def _requeue_stranded(self) -> None:
+        """An entry can end before its job, as when a trainer that was paused takes the job over."""
+        unfinished = jobs.c.state.in_(UNFINISHED)
+        with self._catalogue.database.read() as connection:
+            job_ids = connection.scalars(sa.select(jobs.c.id).where(unfinished)).all()
+        if not (job_ids and (unlisted := self._broker.unlisted(job_ids))):
             return
-        stranded = jobs.select().where(jobs.c.id.in_(job_ids), jobs.c.state.in_(UNFINISHED))
+        stranded = jobs.select().where(jobs.c.id.in_(unlisted), unfinished)
         with self._catalogue.database.write() as connection:
             for job in connection.execute(stranded).all():
                 self._broker.enqueue(connection, job.id, is_small(job.work))

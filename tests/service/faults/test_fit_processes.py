@@ -3,7 +3,8 @@
 import signal
 import sqlite3
 import time
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -52,6 +53,18 @@ def long_fit(server, api):
     wait_until(lambda: not fit_processes(server))
 
 
+def large(label):
+    """A table that is quick to fit, and has rows enough to queue behind `long_fit`."""
+    return {field: values * 1500 for field, values in answering(label).items()}
+
+
+@contextmanager
+def catalogue(server):
+    with closing(sqlite3.connect(server.data_dir / "catalogue.db", 30)) as database, database:
+        database.execute("PRAGMA foreign_keys = ON")
+        yield database
+
+
 def test_cancel_ends_the_process_and_starts_no_other(server, api, long_fit):
     job_id, process = long_fit
     others = {member.pid for member in server.family()} - {process.pid}
@@ -72,7 +85,7 @@ def test_a_small_fit_does_not_wait_for_a_long_one(api, long_fit):
 
 def test_a_queued_job_keeps_its_revision_whatever_becomes_of_the_dataset(server, api, long_fit):
     name, blobs = unique(), server.data_dir / "blobs"
-    table = {field: values * 1500 for field, values in answering("pinned").items()}
+    table = large("pinned")
     reply(api.put(f"{V1}/datasets/{name}", json=table), 201)
     job_id = submit(api, name, {"dataset": name})
     before = set(blobs.iterdir())
@@ -88,14 +101,47 @@ def test_a_queued_job_keeps_its_revision_whatever_becomes_of_the_dataset(server,
     assert reply(api.post(f"{V1}/jobs/{job_id}/cancel"), 409)["code"] == "conflict"
 
 
-def test_a_job_whose_queue_entry_ended_without_it_is_queued_again(server, api, long_fit):
-    table = {field: values * 1500 for field, values in answering("a").items()}
+@pytest.mark.parametrize(
+    "ending",
+    ["UPDATE workflow_status SET status = 'SUCCESS'", "DELETE FROM workflow_status"],
+    ids=["ended", "dropped just before a crash"],
+)
+def test_a_job_whose_queue_entry_ended_without_it_is_queued_again(server, api, long_fit, ending):
+    table = large("a")
     job_id = submit(api, unique(), {"data": table})
-    with closing(sqlite3.connect(server.data_dir / "catalogue.db", 30)) as database, database:
-        end = "UPDATE workflow_status SET status = 'SUCCESS' WHERE workflow_uuid = ?"
-        assert database.execute(end, [job_id]).rowcount == 1
+    with catalogue(server) as database:
+        assert database.execute(f"{ending} WHERE workflow_uuid = ?", [job_id]).rowcount == 1
     cancel(api, long_fit[0])
     assert job_when(api, job_id, ended)["state"] == "succeeded"
+
+
+def test_a_fit_whose_version_is_gone_before_the_reply_answers_with_its_job(server, api, long_fit):
+    name, table = unique(), large("a")
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(api.post, f"{V1}/models/{name}/fit?wait=60", json={"data": table})
+        wait_until(lambda: reply(api.get(f"{V1}/jobs?model={name}"))["total"])
+        succeed = "UPDATE jobs SET state = 'succeeded', version = 1, finished_at = created_at"
+        with catalogue(server) as database:
+            database.execute(f"{succeed} WHERE model = ?", [name])
+        assert reply(waiting.result(), 202)["state"] == "succeeded"
+
+
+def test_jobs_that_ended_long_ago_are_forgotten_and_their_versions_kept(server, api, long_fit):
+    old, recent = unique(), unique()
+    for name in (old, recent):
+        fit(api, name)
+    with catalogue(server) as database:
+        database.execute("UPDATE jobs SET created_at = created_at - 40 * 86400")
+        earlier = "UPDATE jobs SET finished_at = finished_at - ? * 86400 WHERE model = ?"
+        database.executemany(earlier, [(31, old), (29, recent)])
+
+    def n_jobs(name):
+        return reply(api.get(f"{V1}/jobs?model={name}"))["total"]
+
+    wait_until(lambda: not n_jobs(old), what="a sweep")
+    assert n_jobs(recent) == 1
+    assert under_way(reply(api.get(f"{V1}/jobs/{long_fit[0]}")))
+    assert answer(api, old) == (1, "a")
 
 
 def test_a_fit_that_is_refused_memory_fails_alone(api):
