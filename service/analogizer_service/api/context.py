@@ -14,7 +14,7 @@ from analogizer_service.jobs.queue import Jobs
 from analogizer_service.settings import Settings
 from analogizer_service.store import Store
 
-# Each worker keeps its other threads for predictions and health checks.
+# Each worker keeps its other connections for predictions and health checks.
 LONG_REQUESTS = 64
 
 

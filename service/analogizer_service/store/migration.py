@@ -19,7 +19,7 @@ def upgrade(database: Database) -> None:
         if found != REVISION:
             _run_migrations(database)
     except (StoreUnreachable, sa.exc.DBAPIError) as error:
-        cause = getattr(error.__cause__, "orig", error.__cause__)
+        cause = " ".join(str(getattr(error.__cause__, "orig", error.__cause__)).split())
         place = database.url.set(query={}).render_as_string(hide_password=True)
         raise CannotStart(f"Cannot open the catalogue at {place}: {cause}") from error
 

@@ -22,7 +22,7 @@ blobs = sa.Table(
     sa.Column("doomed", sa.Boolean, nullable=False),
 )
 
-# Who needs each blob: a dataset, a version, a job or a backup.
+# Who needs each blob: a dataset, a version or a job.
 holds = sa.Table(
     "holds",
     metadata,

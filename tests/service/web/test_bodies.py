@@ -1,4 +1,5 @@
 import gzip
+import re
 import socket
 import zlib
 
@@ -142,7 +143,45 @@ def test_an_unknown_route_or_method_gets_a_problem_document(api):
     assert "GET" in reply.headers["Allow"]
 
 
-def test_pipelined_requests_are_all_answered(server):
+def all_replies(server, sent):
+    """Everything that the server writes for these bytes and a last request after them."""
     last = head("GET", "/healthz", "Connection: close")
-    with connect(server, head("GET", "/healthz") * 2 + last) as client, client.makefile("rb") as f:
-        assert f.read().count(b'{"status":"alive"}') == 3
+    with connect(server, sent + last) as client, client.makefile("rb") as replies:
+        return replies.read()
+
+
+def chunked(data):
+    return b"%x\r\n%s\r\n0\r\n\r\n" % (len(data), data)
+
+
+def test_pipelined_requests_are_all_answered(server):
+    assert all_replies(server, head("GET", "/healthz") * 2).count(b'{"status":"alive"}') == 3
+
+
+@pytest.mark.parametrize("way", ["length", "chunks", "length and a stray line end"])
+def test_the_next_request_starts_where_a_body_ends(server, line_model, way):
+    path = f"{API}/models/{line_model}/predict"
+    if way == "chunks":
+        sent = head("POST", path, "Transfer-Encoding: chunked") + chunked(ROWS)
+    else:
+        sent = head("POST", path, f"Content-Length: {len(ROWS)}") + ROWS
+        sent += b"" if way == "length" else b"\r\n"
+    assert re.findall(rb"HTTP/1.1 (\d+)", all_replies(server, sent * 2)) == [b"200"] * 3
+
+
+@pytest.mark.parametrize("way", ["length", "chunks"])
+def test_a_body_that_is_left_unread_is_never_taken_for_a_request(server, way):
+    body, path = head("GET", "/readyz"), f"{API}/nothing"
+    if way == "chunks":
+        sent = head("POST", path, "Transfer-Encoding: chunked") + chunked(body)
+    else:
+        sent = head("POST", path, f"Content-Length: {len(body)}") + body
+    replies = all_replies(server, sent)
+    assert re.findall(rb"HTTP/1.1 (\d+)", replies) == [b"404"]
+    assert b"Connection: close" in replies
+
+
+@pytest.mark.parametrize("path", ["", "/export", "/nothing"])
+def test_a_reply_to_head_ends_with_its_headers(server, line_model, path):
+    replies = all_replies(server, head("HEAD", f"{API}/models/{line_model}{path}"))
+    assert replies.partition(b"\r\n\r\n")[2].startswith(b"HTTP/1.1 200")

@@ -9,18 +9,18 @@ from tests.harness import COMMAND, Server, Trainer, environment, free_port, is_r
 from tests.service.web.helpers import API, LINE, connect, fit, head, problem, read_reply
 
 
-def refusal(tmp_path, *arguments, **settings):
-    """What `serve` prints when it will not start."""
+def refusal(tmp_path, *arguments, command="serve", **settings):
+    """What the command prints when it will not start."""
     settings = {"data_dir": tmp_path, "port": free_port(), **settings}
     ended = subprocess.run(
-        [*COMMAND, "serve", *arguments],
+        [*COMMAND, command, *arguments],
         env=environment(**settings),
         capture_output=True,
         text=True,
         timeout=60,
     )
     assert ended.returncode == 1
-    (line,) = ended.stderr.splitlines()
+    (line,) = (line for line in ended.stderr.splitlines() if not line.startswith("{"))
     return line
 
 
@@ -47,6 +47,13 @@ def test_a_busy_port_gets_one_sentence(tmp_path):
 )
 def test_a_bad_setting_gets_one_sentence_that_names_it(tmp_path, arguments, settings, named):
     assert named in refusal(tmp_path, *arguments, **settings)
+
+
+def test_a_trainer_whose_database_is_away_says_so_and_exits(tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"postgresql://127.0.0.1:{deaf.getsockname()[1]}/absent"
+        assert url.partition("//")[2] in refusal(tmp_path, command="trainer", database_url=url)
 
 
 def test_a_dead_trainer_is_replaced_and_sigterm_finishes_requests_and_leaves_nothing(tmp_path):

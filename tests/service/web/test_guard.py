@@ -94,6 +94,22 @@ def test_under_the_prefix_nothing_is_open_and_the_predict_key_only_predicts(rout
     assert lenient == [f"{API}/models/<ref>/predict"]
 
 
+def test_elsewhere_only_health_and_static_pages_are_open(routes):
+    opened = {route.rule for route in routes if route.access is Access.OPEN}
+    health = {"/", "/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"}
+    pages = {"/ui", "/ui/", "/ui/<path:file>", "/docs", "/docs/<file>", "/openapi.json"}
+    assert opened == health | pages
+
+
+def test_in_the_protocols_the_predict_key_only_predicts_and_describes(routes):
+    """A model's route there takes the predict key unless it says otherwise."""
+    lenient = [r for r in routes if r.access is Access.PREDICT and not r.rule.startswith(API)]
+    actions = {(route.method, route.rule.rpartition(">")[2]) for route in lenient}
+    predicting = {("POST", action) for action in ("/infer", ":predict", "/invocations")}
+    describing = {("GET", end) for end in ("/v2", "", "/config", "/ready", "/health", "/ping")}
+    assert actions == predicting | describing
+
+
 @pytest.mark.parametrize("algorithm", ["svm", "knn"])
 def test_the_predict_key_sees_no_training_value_in_answers_warnings_or_errors(strict, algorithm):
     rows = [{"dose": 7310.25 + i, "ward": f"secret{i % 2}", "y": "ab"[i % 2]} for i in range(8)]
