@@ -8,11 +8,10 @@ import sys
 from dataclasses import dataclass
 
 from analogizer.learner import Floats
+from analogizer.simd.instructions import LANES
 from analogizer.simd.loops import inlined, inner_loop
 from analogizer.simd.power import power
 from analogizer.simd.vectors import (
-    LANES,
-    apart,
     largest,
     load_padded,
     maximum,
@@ -70,9 +69,9 @@ def unit_for(size: float) -> float:
 
 @inner_loop
 def magnitude(row: Floats) -> float:
-    top = zero = splat(0.0)
+    top = splat(0.0)
     for j in range(0, len(row), LANES):
-        top = maximum(top, apart(load_padded(row, j), zero))
+        top = maximum(top, abs(load_padded(row, j)))
     return largest(top)
 
 
@@ -83,14 +82,14 @@ def _sum_of_differences(code: int, a: Floats, b: Floats, unit: float) -> float:
     for j in range(0, len(a), LANES):
         x, y = load_padded(a, j), load_padded(b, j)
         if code == EUCLIDEAN:
-            difference = (x - y) * splat(unit)
+            difference = (x - y) * unit
             sums += difference * difference
         elif code == MANHATTAN:
-            sums += apart(x, y)
+            sums += abs(x - y)
         elif code == HAMMING:
             sums += unequal(x, y)
         else:
-            sums = maximum(sums, apart(x, y))
+            sums = maximum(sums, abs(x - y))
     return largest(sums) if code == CHEBYSHEV else total(sums)
 
 
@@ -110,8 +109,8 @@ def _euclidean(a: Floats, b: Floats) -> float:
 def _sum_of_powers(p: float, a: Floats, b: Floats, divisor: float) -> float:
     sums = splat(0.0)
     for j in range(0, len(a), LANES):
-        differences = apart(load_padded(a, j), load_padded(b, j))
-        sums += power(differences if divisor == 1 else differences / splat(divisor), p)
+        differences = abs(load_padded(a, j) - load_padded(b, j))
+        sums += power(differences if divisor == 1 else differences / divisor, p)
     return total(sums)
 
 
@@ -131,7 +130,7 @@ def products(a: Floats, a_unit: float, b: Floats, b_unit: float) -> tuple[float,
     """a·b, a·a and b·b, after multiplying each row by its unit."""
     ab = aa = bb = splat(0.0)
     for j in range(0, len(a), LANES):
-        x, y = load_padded(a, j) * splat(a_unit), load_padded(b, j) * splat(b_unit)
+        x, y = load_padded(a, j) * a_unit, load_padded(b, j) * b_unit
         ab += x * y
         aa += x * x
         bb += y * y

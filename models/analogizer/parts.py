@@ -4,9 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+from numba import types
+from numba.core.imputils import impl_ret_borrowed
 from numpy.typing import NDArray
 
 from analogizer.parallel import free_cores, parallel_map
+from analogizer.simd.instructions import LINE_BYTES, Call, define
 
 Result = TypeVar("Result")
 
@@ -23,6 +27,21 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view() if flags.c_contiguous else array.copy()
     view.setflags(write=False)
     return view
+
+
+def _same_array(call: Call) -> Any:
+    return impl_ret_borrowed(call.context, call.builder, call.kinds[0], call.values[0])
+
+
+# Inside a compiled loop, `frozen` changes the array's type alone.
+define(frozen, lambda array: array.copy(readonly=True), _same_array, [(types.Array,)])
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape) * dtype.itemsize
+    space = np.empty(size + LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, space, -space.__array_interface__["data"][0] % LINE_BYTES)
 
 
 def map_parts(

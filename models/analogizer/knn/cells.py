@@ -3,8 +3,8 @@
 import numpy as np
 
 from analogizer.learner import Floats, Indices
+from analogizer.simd.instructions import LANES
 from analogizer.simd.loops import inner_loop, loop
-from analogizer.simd.vectors import LANES
 
 _ROWS_TO_JUDGE_SPREAD = 64
 

@@ -5,8 +5,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from analogizer.knn.nearest import clear, frozen, offer, sort
+from analogizer.knn.nearest import clear, offer, sort
 from analogizer.learner import Arrays, Floats, Indices
+from analogizer.parts import frozen
 from analogizer.simd.loops import loop
 
 _CELLS_AT_ONCE = 1 << 16

@@ -10,19 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from analogizer.knn.fitting import fit_knn
-from analogizer.knn.nearest import frozen
 from analogizer.knn.settings import KNNSettings, check_count, check_enough_rows
 from analogizer.learner import Floats, Indices
-from analogizer.simd.loops import loop
-from analogizer.simd.vectors import LANES, load_padded, splat, total
-
-
-@loop
-def _is_finite(values: Floats) -> bool:
-    sums = zero = splat(0.0)
-    for at in range(0, len(values), LANES):
-        sums += load_padded(values, at) * zero  # NaN, for an infinity or a NaN
-    return total(sums) == 0
+from analogizer.queries import checked_queries
 
 
 class KNNClassifier(ClassifierMixin, BaseEstimator):
@@ -113,19 +103,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         return values[others].reshape(n_kept, k), found[others].reshape(n_kept, k)
 
     def _queries(self, X: Any) -> Floats:
-        # scikit-learn's validation takes longer than a search for one row, so plain arrays skip it.
-        if (
-            type(X) is np.ndarray
-            and X.dtype == np.float64
-            and X.shape[1:] == (getattr(self, "n_features_in_", None),)
-            and hasattr(self, "_learner")
-            and not hasattr(self, "feature_names_in_")
-            and len(X)
-            and _is_finite(frozen(X.ravel()))
-        ):
-            return X
-        check_is_fitted(self, "_learner")
-        return validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        return checked_queries(self, "_learner", X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from analogizer.distances import CHEBYSHEV, EUCLIDEAN, HAMMING, HUGE, MANHATTAN, products
 from analogizer.knn.duplicates import scrambled
-from analogizer.knn.nearest import frozen
 from analogizer.learner import Arrays, Floats
+from analogizer.parts import frozen
 from analogizer.simd.loops import loop
 
 Pairs = NDArray[np.int32]  # each element holds two int16 coordinates

@@ -11,9 +11,10 @@ import numpy as np
 
 from analogizer.distances import CHEBYSHEV, EUCLIDEAN, HAMMING, MANHATTAN
 from analogizer.knn.grid import Pairs
+from analogizer.simd.instructions import LANES
 from analogizer.simd.loops import inlined, inner_loop
 from analogizer.simd.pairs import as_pairs, as_wholes, pair_dot, pair_maximum
-from analogizer.simd.vectors import LANES, apart, load, maximum, minimum, splat, store
+from analogizer.simd.vectors import load, maximum, minimum, splat, store
 
 TILE = 4  # queries that share each load of a panel
 
@@ -25,9 +26,9 @@ def _step(norm: int, sums: Any, query: int, rows: Any) -> Any:
     if norm == EUCLIDEAN:
         return sums - pair_dot(a, b)
     if norm == CHEBYSHEV:
-        return as_wholes(maximum(as_pairs(sums), apart(a, b)))
+        return as_wholes(maximum(as_pairs(sums), abs(a - b)))
     ones = as_pairs(splat(np.int32(0x10001)))
-    return sums + pair_dot(minimum(apart(a, b), ones) if norm == HAMMING else apart(a, b), ones)
+    return sums + pair_dot(minimum(abs(a - b), ones) if norm == HAMMING else abs(a - b), ones)
 
 
 @inlined
@@ -47,7 +48,7 @@ def _one_query(norm: int, query: Pairs, panels: Pairs, bounds: Pairs) -> None:
         sums = _start(norm, query[0], load(panels, at))
         for j in range(1, len(query)):
             sums = _step(norm, sums, query[j], load(panels, at + j * LANES))
-        store(bounds, panel * LANES, _finish(norm, sums))
+        store(_finish(norm, sums), bounds, panel * LANES)
 
 
 @inlined
@@ -63,10 +64,10 @@ def _four_queries(norm: int, queries: Pairs, panels: Pairs, bounds: Pairs) -> No
             s0, s1 = _step(norm, s0, q0[j], rows), _step(norm, s1, q1[j], rows)
             s2, s3 = _step(norm, s2, q2[j], rows), _step(norm, s3, q3[j], rows)
         to, stride = panel * LANES, bounds.shape[1]
-        store(bounds, to, _finish(norm, s0))
-        store(bounds, to + stride, _finish(norm, s1))
-        store(bounds, to + 2 * stride, _finish(norm, s2))
-        store(bounds, to + 3 * stride, _finish(norm, s3))
+        store(_finish(norm, s0), bounds, to)
+        store(_finish(norm, s1), bounds, to + stride)
+        store(_finish(norm, s2), bounds, to + 2 * stride)
+        store(_finish(norm, s3), bounds, to + 3 * stride)
 
 
 @inlined

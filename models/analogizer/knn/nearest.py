@@ -3,21 +3,11 @@
 `keys` holds remoteness and `found` row positions. Equal keys are ordered by `ranks[position]`.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from analogizer.distances import remoteness
 from analogizer.learner import Floats, Indices
 from analogizer.simd.loops import inlined, loop
-
-
-def frozen(array: NDArray[Any]) -> NDArray[Any]:
-    """A read-only view. Loops are given only these, so one compilation serves mapped arrays too."""
-    view = array.view()
-    view.setflags(write=False)
-    return view
 
 
 @inlined

@@ -12,13 +12,13 @@ import numpy as np
 from analogizer.distances import EUCLIDEAN, HAMMING, MINKOWSKI
 from analogizer.knn.duplicates import Index, WithCopies, share_of_copies
 from analogizer.knn.grid import Grid, principal_axes
-from analogizer.knn.nearest import frozen
 from analogizer.knn.scan import Scan
 from analogizer.knn.space import Space
 from analogizer.knn.tree import Tree
 from analogizer.learner import Arrays, Floats, Indices
 from analogizer.parallel import single_threaded_blas
-from analogizer.simd.vectors import LANES
+from analogizer.parts import frozen
+from analogizer.simd.instructions import LANES
 
 QUERIES_TO_REPAY_AN_INDEX = 24
 QUERIES_TO_REPAY_TRIALS = 2_000

@@ -8,13 +8,14 @@ import numpy as np
 from analogizer.distances import EUCLIDEAN, remoteness
 from analogizer.knn.grid import Grid, Pairs, round_to_pairs
 from analogizer.knn.grid_distances import TILE, grid_distances
-from analogizer.knn.nearest import clear, frozen, offer, sort
+from analogizer.knn.nearest import clear, offer, sort
 from analogizer.knn.space import Space, gain_for, reach
 from analogizer.learner import Arrays, Floats, Indices
 from analogizer.parallel import parallel_map
+from analogizer.parts import aligned_empty, frozen
+from analogizer.simd.instructions import LANES
 from analogizer.simd.loops import inlined, inner_loop, loop
 from analogizer.simd.vectors import (
-    LANES,
     at_most,
     bit_count,
     load,
@@ -42,7 +43,9 @@ class Scan:
 
     @staticmethod
     def build(space: Space, rows: Floats, grid: Grid) -> Arrays:
-        panels = _on_cache_lines(-(-len(rows) // LANES), grid.n_pairs + 1)
+        panels = aligned_empty(
+            (-(-len(rows) // LANES), grid.n_pairs + 1, LANES), np.dtype(np.int32)
+        )
         step = max(16, _CELLS_AT_ONCE // (LANES * rows.shape[1]))
 
         def fill(first: int) -> None:
@@ -63,13 +66,6 @@ class Scan:
         return self._search(X, coordinates, keys, found, queries, scratch)
 
 
-def _on_cache_lines(n_panels: int, depth: int) -> Pairs:
-    """Empty panels, each of whose vectors fills one 64-byte line."""
-    spare = np.empty((n_panels * depth + 1) * LANES, np.int32)
-    start = -spare.ctypes.data % 64 // spare.itemsize
-    return spare[start : start - LANES].reshape(n_panels, depth, LANES)
-
-
 @inlined
 def _summarise(bounds: Pairs, minima: Pairs) -> Any:
     """Store the least bound in each lane of each block, and return the least in each lane."""
@@ -78,7 +74,7 @@ def _summarise(bounds: Pairs, minima: Pairs) -> Any:
         lows = load(bounds, start)
         for at in range(start + LANES, min(start + _BLOCK, len(bounds)), LANES):
             lows = minimum(lows, load(bounds, at))
-        store(minima, start // LANES, lows)
+        store(lows, minima, start // LANES)
         least = minimum(least, lows)
     return least
 
@@ -87,7 +83,7 @@ def _summarise(bounds: Pairs, minima: Pairs) -> Any:
 def _cutoff(minima: Pairs, least: Any, k: int, high: int, spare: Pairs) -> int:
     """A value of at most `high` that about k bounds do not exceed."""
     if k <= LANES // 2:  # the k-th least lane is close enough, and takes no branch to find
-        store(spare, 0, least)
+        store(least, spare, 0)
         for lane in range(LANES):
             enough = bit_count(at_most(least, spare[lane])) >= k
             high = min(high, spare[lane] if enough else _FARTHEST)

@@ -8,7 +8,7 @@ import numpy as np
 
 from analogizer.distances import METRICS, simplest
 from analogizer.knn.grid_distances import TILE
-from analogizer.knn.nearest import frozen, measure_all, pick_from_matrix
+from analogizer.knn.nearest import measure_all, pick_from_matrix
 from analogizer.knn.planning import (
     QUERIES_TO_REPAY_AN_INDEX,
     QUERIES_TO_REPAY_TRIALS,
@@ -20,6 +20,7 @@ from analogizer.knn.space import Space
 from analogizer.learner import Floats, Indices, Share, unshared
 from analogizer.monitor import Monitor
 from analogizer.parallel import free_cores, parallel_map
+from analogizer.parts import frozen
 
 _CYCLES_PER_NEIGHBOUR = 150
 _CYCLES_WORTH_A_THREAD = 6e5

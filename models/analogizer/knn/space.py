@@ -22,8 +22,8 @@ from analogizer.distances import (
     products,
     unit_for,
 )
-from analogizer.knn.nearest import frozen
 from analogizer.learner import Floats
+from analogizer.parts import frozen
 from analogizer.simd.loops import inlined, inner_loop, loop
 
 

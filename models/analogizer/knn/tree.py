@@ -12,16 +12,16 @@ import numpy as np
 from analogizer.distances import EUCLIDEAN, MANHATTAN, remoteness
 from analogizer.knn.cells import arrange
 from analogizer.knn.grid import Grid
-from analogizer.knn.nearest import clear, frozen, offer, sort
+from analogizer.knn.nearest import clear, offer, sort
 from analogizer.knn.space import Space, gain_for, reach
 from analogizer.learner import Arrays, Floats, Indices
 from analogizer.parallel import parallel_map
+from analogizer.parts import frozen
+from analogizer.simd.instructions import LANES
 from analogizer.simd.loops import inlined, loop
 from analogizer.simd.vectors import (
-    LANES,
-    apart,
     at_most,
-    load,
+    load_lanes,
     lowest_bit,
     maximum,
     only,
@@ -97,9 +97,11 @@ def _bound_panel(
         x = splat(point[j])
         if level:
             at = 2 * panel * size + j * LANES
-            gap = maximum(maximum(load(boxes, at) - x, x - load(boxes, at + size)), zero)
+            gap = maximum(
+                maximum(load_lanes(boxes, at) - x, x - load_lanes(boxes, at + size)), zero
+            )
         else:
-            gap = apart(load(leaves, panel * size + j * LANES), x)
+            gap = abs(load_lanes(leaves, panel * size + j * LANES) - x)
         if norm == EUCLIDEAN:
             bounds += gap * gap
         elif norm == MANHATTAN:
@@ -158,7 +160,7 @@ def _search(
             if level:
                 level -= 1
                 panel = levels[level, 0] + item
-                store(bounds, level * LANES, _bound_panel(norm, point, leaves, boxes, level, panel))
+                store(_bound_panel(norm, point, leaves, boxes, level, panel), bounds, level * LANES)
                 n_items = min(LANES, levels[level, 1] - item * LANES)
                 trail[level, 0], trail[level, 1] = item, (1 << n_items) - 1
                 n_panels += 1
@@ -169,7 +171,7 @@ def _search(
                     radius = scale * reach(code, gain, len(query), best_keys[0])
                     limit = _tree_limit(norm, error, len(point), length, radius)
             while level < len(levels):
-                trail[level, 1] &= at_most(load(bounds, level * LANES), limit)
+                trail[level, 1] &= at_most(load_lanes(bounds, level * LANES), limit)
                 if trail[level, 1]:
                     break
                 level += 1
@@ -178,7 +180,7 @@ def _search(
             waiting = trail[level, 1]
             lane = lowest_bit(waiting)
             if waiting & (waiting - 1):
-                nearness = only(load(bounds, level * LANES), waiting)
+                nearness = only(load_lanes(bounds, level * LANES), waiting)
                 lane = lowest_bit(at_most(nearness, smallest(nearness)) & waiting)
             trail[level, 1] ^= 1 << lane
             item = trail[level, 0] * LANES + lane

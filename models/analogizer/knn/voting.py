@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from analogizer.knn.nearest import frozen
 from analogizer.learner import Floats, Indices
+from analogizer.parts import frozen
 from analogizer.simd.loops import inner_loop, loop
 
 

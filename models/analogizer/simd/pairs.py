@@ -6,51 +6,39 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from analogizer.simd.vectors import LANES, Vector, emit_maximum, intrinsic, pick
+from analogizer.simd.instructions import LANES, Call, Vector, instruction
 
 _PAIRS = Vector(types.int16, 2 * LANES)
 _WHOLES = Vector(types.int32)
 
 
-def _reinterpret(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.bitcast(args[0], context.get_value_type(signature.return_type))
-
-
-@intrinsic
-def as_pairs(typing: Any, vector: Any) -> Any:
+@instruction(lambda wholes: _PAIRS if wholes == _WHOLES else None)
+def as_pairs(call: Call) -> Any:
     """Read each int32 lane as two int16."""
-    return _PAIRS(_WHOLES), _reinterpret
+    return call.builder.bitcast(call.values[0], call.result)
 
 
-@intrinsic
-def as_wholes(typing: Any, pairs: Any) -> Any:
-    return _WHOLES(_PAIRS), _reinterpret
+@instruction(lambda pairs: _WHOLES)
+def as_wholes(call: Call) -> Any:
+    return call.builder.bitcast(call.values[0], call.result)
 
 
-def _pair_members(builder: Any, vector: Any) -> list[Any]:
-    return [pick(builder, vector, range(member, 2 * LANES, 2)) for member in (0, 1)]
+def _members(call: Call, vector: Any) -> list[Any]:
+    return [call.pick(vector, range(member, 2 * LANES, 2)) for member in (0, 1)]
 
 
-def _widen(builder: Any, pairs: Any) -> Any:
-    return builder.sext(pairs, ir.VectorType(cgutils.int32_t, 2 * LANES))
+def _widened(call: Call) -> list[Any]:
+    wide = ir.VectorType(cgutils.int32_t, 2 * LANES)
+    return [call.builder.sext(pairs, wide) for pairs in call.values]
 
 
-@intrinsic
-def pair_dot(typing: Any, a: Any, b: Any) -> Any:
+@instruction(lambda a, b: _WHOLES)
+def pair_dot(call: Call) -> Any:
     """a₀b₀ + a₁b₁ of each pair, as int32. This is one instruction on x86."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        products = builder.mul(_widen(builder, args[0]), _widen(builder, args[1]))
-        return builder.add(*_pair_members(builder, products))
-
-    return _WHOLES(_PAIRS, _PAIRS), emit
+    return call.builder.add(*_members(call, call.builder.mul(*_widened(call))))
 
 
-@intrinsic
-def pair_maximum(typing: Any, pairs: Any) -> Any:
+@instruction(lambda pairs: _WHOLES)
+def pair_maximum(call: Call) -> Any:
     """The larger of each pair, as int32."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return emit_maximum(builder, *_pair_members(builder, _widen(builder, args[0])))
-
-    return _WHOLES(_PAIRS), emit
+    return call.extreme(">", *_members(call, *_widened(call)))

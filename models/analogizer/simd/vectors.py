@@ -1,220 +1,201 @@
-"""Vectors of 16 numbers for compiled loops, where numba would not keep a tile in registers.
+"""Vectors for compiled loops, where numba would not vectorise, or not keep a tile in registers.
 
-They are LLVM's portable vectors, so they become whatever instructions the processor has. Nothing
-here reorders arithmetic: the same inputs give the same bits wherever a loop is called from.
-Offsets count elements from the start of a C-ordered array, and no bounds are checked.
+They take + − * / and abs, and a number stands for a vector that has it in every lane. Nothing
+here reorders arithmetic, so the same inputs give the same bits wherever a loop is called from. A
+multiply and an add are fused only in a loop that asks for it.
+
+A vector has 16 lanes, unless it comes from `load` or `spread`: those fill a cache line, which is
+8 lanes of float64. Offsets count elements from the start of a C-ordered array of any shape, and
+no bounds are checked.
 """
 
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
 
-LANES = 16
-
-# An intrinsic is defined on types and called on values, which mypy cannot follow.
-intrinsic: Any = extending.intrinsic
-
-
-class Vector(types.Type):
-    def __init__(self, dtype: Any, lanes: int = LANES) -> None:
-        self.dtype, self.lanes = dtype, lanes
-        super().__init__(f"Vector({dtype}, {lanes})")
-
-
-@register_model(Vector)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+from analogizer.simd.instructions import (
+    LANES,
+    Call,
+    Vector,
+    define_binary,
+    define_unary,
+    instruction,
+    line_of,
+    vector_among,
+)
 
 
-def _is_float(vector: Any) -> bool:
-    return not isinstance(vector.type.element, ir.IntType)
+def _arithmetic(opcode: str, call: Call) -> Any:
+    return call.arithmetic(opcode, *call.operands())
 
 
-def pick(builder: Any, vector: Any, lanes: Any) -> Any:
-    chosen = ir.Constant(ir.VectorType(cgutils.int32_t, len(lanes)), list(lanes))
-    return builder.shuffle_vector(vector, vector, chosen)
+for _opcode in ("add", "sub", "mul"):
+    for _name in (_opcode, "i" + _opcode):
+        define_binary(getattr(operator, _name), partial(_arithmetic, _opcode))
+define_binary(operator.truediv, partial(_arithmetic, "div"))
 
 
-def _splat(builder: Any, value: Any) -> Any:
-    single = ir.Constant(ir.VectorType(value.type, 1), None)
-    return pick(builder, builder.insert_element(single, value, cgutils.int32_t(0)), [0] * LANES)
+def _absolute(call: Call) -> Any:
+    vector, kind = call.values[0], call.vector
+    if call.is_float:
+        return call.builtin(f"llvm.fabs.v{kind.lanes}f{kind.dtype.bitwidth}", vector)
+    return call.extreme(">", vector, call.builder.neg(vector))
 
 
-def _compare(builder: Any, relation: str, a: Any, b: Any) -> Any:
-    return (builder.fcmp_ordered if _is_float(a) else builder.icmp_signed)(relation, a, b)
+define_unary(abs, _absolute)
 
 
-def _add(builder: Any, a: Any, b: Any) -> Any:
-    return (builder.fadd if _is_float(a) else builder.add)(a, b)
+@instruction(lambda number: Vector(types.unliteral(number)))
+def splat(call: Call) -> Any:
+    """The number in 16 lanes."""
+    return call.operand(0)
 
 
-def _subtract(builder: Any, a: Any, b: Any) -> Any:
-    return (builder.fsub if _is_float(a) else builder.sub)(a, b)
+@instruction(lambda array, number: line_of(array))
+def spread(call: Call) -> Any:
+    """The number in every lane of a vector like those that `load` takes from the array."""
+    return call.operand(1)
 
 
-def _multiply(builder: Any, a: Any, b: Any) -> Any:
-    return (builder.fmul if _is_float(a) else builder.mul)(a, b)
+@instruction(lambda array: line_of(array))
+def counting(call: Call) -> Any:
+    """0, 1, 2, …, in a vector like those that `load` takes from the array."""
+    return call.result(list(range(call.vector.lanes)))
 
 
-def _divide(builder: Any, a: Any, b: Any) -> Any:
-    return builder.fdiv(a, b)
+@instruction(lambda array: types.intp)
+def lane_count(call: Call) -> Any:
+    """How many elements `load` takes from the array: a constant."""
+    return call.result(line_of(call.kinds[0]).lanes)
 
 
-def _minimum(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(_compare(builder, "<", a, b), a, b)
+def _read(call: Call, position: int = 0) -> Any:
+    return call.builder.load(call.address(position), align=1)
 
 
-def emit_maximum(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(_compare(builder, ">", a, b), a, b)
+@instruction(lambda array, offset: line_of(array))
+def load(call: Call) -> Any:
+    return _read(call)
 
 
-def _distance(builder: Any, a: Any, b: Any) -> Any:
-    difference = _subtract(builder, a, b)
-    return emit_maximum(
-        builder, difference, (builder.fneg if _is_float(a) else builder.neg)(difference)
-    )
+@instruction(lambda array, offset: Vector(array.dtype))
+def load_lanes(call: Call) -> Any:
+    """16 elements, whatever their size."""
+    return _read(call)
 
 
-def _unequal(builder: Any, a: Any, b: Any) -> Any:
-    return builder.uitofp(_compare(builder, "!=", a, b), a.type)
+@instruction(lambda row, offset: Vector(types.float64))
+def load_padded(call: Call) -> Any:
+    """16 elements of a 1-D float64 array, with zeros in the lanes past its end."""
+    builder, zeros = call.builder, call.constant(0.0)
+    left = builder.sub(call.array(0).nitems, call.number(1, types.intp))
+    result = cgutils.alloca_once(builder, call.result)
+    with builder.if_else(builder.icmp_signed(">=", left, left.type(LANES))) as (whole, part):
+        with whole:
+            builder.store(_read(call), result)
+        with part:
+            lefts = call.everywhere(left)
+            inside = builder.icmp_signed("<", lefts.type(list(range(LANES))), lefts)
+            operands = call.address(0), cgutils.int32_t(1), inside, zeros
+            builder.store(call.builtin(f"llvm.masked.load.v{LANES}f64.p0", *operands), result)
+    return builder.load(result)
 
 
-def _define_operator(symbol: Any, emit: Callable[..., Any]) -> None:
-    type_callable(symbol)(lambda _: lambda a, b: a if isinstance(a, Vector) and a == b else None)
-    lower_builtin(symbol, Vector, Vector)(lambda _, builder, __, args: emit(builder, *args))
+@instruction(lambda vector, array, offset: types.none)
+def store(call: Call) -> None:
+    call.builder.store(call.values[0], call.address(1), align=1)
 
 
-_define_operator(operator.add, _add)
-_define_operator(operator.iadd, _add)
-_define_operator(operator.sub, _subtract)
-_define_operator(operator.mul, _multiply)
-_define_operator(operator.imul, _multiply)
-_define_operator(operator.truediv, _divide)
+@instruction(lambda vector, array, offset: types.none)
+def accumulate(call: Call) -> None:
+    """Add the vector to what is there."""
+    sums = call.arithmetic("add", _read(call, 1), call.values[0])
+    call.builder.store(sums, call.address(1), align=1)
 
 
-def _lane_by_lane(emit: Callable[..., Any]) -> Any:
-    def operation(typing: Any, a: Any, b: Any) -> Any:
-        return a(a, a), lambda _, builder, __, args: emit(builder, *args)
-
-    return intrinsic(operation)
-
-
-def _across_lanes(emit: Callable[..., Any]) -> Any:
-    def fold(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = args[0]
-        while half := vector.type.count // 2:
-            low, high = range(half), range(half, 2 * half)
-            vector = emit(builder, pick(builder, vector, low), pick(builder, vector, high))
-        return builder.extract_element(vector, cgutils.int32_t(0))
-
-    def operation(typing: Any, vector: Any) -> Any:
-        return vector.dtype(vector), fold
-
-    return intrinsic(operation)
+@instruction(lambda vector: Vector(types.float64, vector.lanes))
+def widen(call: Call) -> Any:
+    """The same lanes in float64."""
+    vector = call.values[0]
+    return vector if vector.type == call.result else call.builder.fpext(vector, call.result)
 
 
-minimum = _lane_by_lane(_minimum)
-maximum = _lane_by_lane(emit_maximum)
-apart = _lane_by_lane(_distance)  # |a - b|
-unequal = _lane_by_lane(_unequal)  # 1.0 or 0.0
-total = _across_lanes(_add)
-smallest = _across_lanes(_minimum)
-largest = _across_lanes(emit_maximum)
+@instruction(lambda a, b: vector_among(a, b))
+def minimum(call: Call) -> Any:
+    """b where either is NaN."""
+    return call.extreme("<", *call.operands())
 
 
-@intrinsic
-def splat(typing: Any, value: Any) -> Any:
-    """A number in every lane."""
-    dtype = types.unliteral(value)
-    return Vector(dtype)(dtype), lambda _, builder, __, args: _splat(builder, args[0])
+@instruction(lambda a, b: vector_among(a, b))
+def maximum(call: Call) -> Any:
+    """b where either is NaN."""
+    return call.extreme(">", *call.operands())
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    vector = context.get_value_type(Vector(signature.args[0].dtype))
-    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+@instruction(lambda a, b: vector_among(a, b))
+def unequal(call: Call) -> Any:
+    """1.0 or 0.0 in each lane."""
+    return call.builder.uitofp(call.compare("!=", *call.operands()), call.result)
 
 
-@intrinsic
-def load(typing: Any, array: Any, offset: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=1)
-
-    return Vector(array.dtype)(array, types.intp), emit
-
-
-@intrinsic
-def load_padded(typing: Any, row: Any, offset: Any) -> Any:
-    """From a 1-D float64 array, with zeros in the lanes past its end."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, signature, args)
-        left = builder.sub(context.make_array(row)(context, builder, args[0]).nitems, args[1])
-        zeros = ir.Constant(context.get_value_type(signature.return_type), None)
-        result = cgutils.alloca_once(builder, zeros.type)
-        with builder.if_else(builder.icmp_signed(">=", left, left.type(LANES))) as (whole, part):
-            with whole:
-                builder.store(builder.load(address, align=1), result)
-            with part:
-                lefts = _splat(builder, left)
-                inside = builder.icmp_signed("<", lefts.type(list(range(LANES))), lefts)
-                operands = [address, cgutils.int32_t(1), inside, zeros]
-                kind = ir.FunctionType(zeros.type, [operand.type for operand in operands])
-                name = f"llvm.masked.load.v{LANES}f64.p0"
-                masked_load = cgutils.get_or_insert_function(builder.module, kind, name)
-                builder.store(builder.call(masked_load, operands), result)
-        return builder.load(result)
-
-    return Vector(types.float64)(row, types.intp), emit
+@instruction(lambda a, b, then, otherwise: vector_among(a, b))
+def if_greater(call: Call) -> Any:
+    """Lane by lane. NaN is never greater."""
+    a, b, then, otherwise = call.operands()
+    return call.builder.select(call.compare(">", a, b), then, otherwise)
 
 
-@intrinsic
-def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=1)
+def _fold(call: Call, combine: Callable[[ir.Value, ir.Value], ir.Value]) -> Any:
+    """Combine a vector's halves until one number is left."""
+    vector = call.values[0]
+    while half := vector.type.count // 2:
+        vector = combine(call.pick(vector, range(half)), call.pick(vector, range(half, 2 * half)))
+    return call.builder.extract_element(vector, cgutils.int32_t(0))
 
-    return types.void(array, types.intp, Vector(array.dtype)), emit
+
+@instruction(lambda vector: vector.dtype)
+def total(call: Call) -> Any:
+    return _fold(call, partial(call.arithmetic, "add"))
 
 
-@intrinsic
-def at_most(typing: Any, vector: Any, limit: Any) -> Any:
+@instruction(lambda vector: vector.dtype)
+def smallest(call: Call) -> Any:
+    return _fold(call, partial(call.extreme, "<"))
+
+
+@instruction(lambda vector: vector.dtype)
+def largest(call: Call) -> Any:
+    return _fold(call, partial(call.extreme, ">"))
+
+
+@instruction(lambda vector, limit: types.int64)
+def at_most(call: Call) -> Any:
     """An integer whose bit i is set if lane i <= limit."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        flags = _compare(builder, "<=", args[0], _splat(builder, args[1]))
-        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
-
-    return types.int64(vector, vector.dtype), emit
+    flags = call.compare("<=", *call.operands())
+    bits = call.builder.bitcast(flags, ir.IntType(call.vector.lanes))
+    return call.builder.zext(bits, call.result)
 
 
-@intrinsic
-def only(typing: Any, vector: Any, bits: Any) -> Any:
+@instruction(lambda vector, bits: vector)
+def only(call: Call) -> Any:
     """The floats in the lanes whose bits are set, and infinity in the others."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        mask = builder.trunc(args[1], ir.IntType(LANES))
-        flags = builder.bitcast(mask, ir.VectorType(cgutils.bool_t, LANES))
-        return builder.select(flags, args[0], args[0].type([math.inf] * LANES))
-
-    return vector(vector, types.int64), emit
+    builder, lanes = call.builder, call.vector.lanes
+    mask = builder.trunc(call.number(1, types.int64), ir.IntType(lanes))
+    flags = builder.bitcast(mask, ir.VectorType(cgutils.bool_t, lanes))
+    return builder.select(flags, call.values[0], call.constant(math.inf))
 
 
-@intrinsic
-def lowest_bit(typing: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], cgutils.true_bit)
-
-    return types.int64(types.int64), emit
+@instruction(lambda bits: types.int64)
+def lowest_bit(call: Call) -> Any:
+    return call.builder.cttz(call.number(0, types.int64), cgutils.true_bit)
 
 
-@intrinsic
-def bit_count(typing: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+@instruction(lambda bits: types.int64)
+def bit_count(call: Call) -> Any:
+    return call.builder.ctpop(call.number(0, types.int64))

@@ -15,6 +15,7 @@ import numpy as np
 
 from analogizer.compiled import compiled
 from analogizer.learner import Floats, Indices
+from analogizer.simd.loops import inner_loop, loop
 
 BETA, RESIDUAL, LOWER, UPPER, RIDGE, LOAD = range(6)
 
@@ -83,7 +84,7 @@ class Dual:
         return _worst(self.table, count, barred)
 
 
-@compiled()
+@loop
 def survey_of(table: Floats) -> tuple[float, float, float, float, float]:
     top, bottom, total, mass, squares = -np.inf, np.inf, 0.0, 0.0, 0.0
     for i in range(table.shape[1]):
@@ -127,7 +128,7 @@ def _worst(table: Floats, count: int, barred: np.ndarray) -> Indices:
     return found[:n_found]
 
 
-@compiled()
+@inner_loop
 def _replace_least(keys: Floats, rows: Indices, key: float, row: int) -> None:
     at = 0
     while 2 * at + 1 < len(keys):
@@ -140,7 +141,7 @@ def _replace_least(keys: Floats, rows: Indices, key: float, row: int) -> None:
     keys[at], rows[at] = key, row
 
 
-@compiled()
+@loop
 def orient_bounds(table: Floats) -> None:
     for i in range(table.shape[1]):
         negative, bound = table[RESIDUAL, i] < 0, table[UPPER, i]

@@ -16,9 +16,8 @@ from analogizer.errors import InvalidInput
 from analogizer.kernels import resolve_gamma
 from analogizer.learner import Floats, Indices
 from analogizer.limits import Limits
-from analogizer.linear import all_finite
 from analogizer.monitor import Monitor
-from analogizer.parts import frozen
+from analogizer.queries import checked_queries, takes_plain_arrays
 from analogizer.svm.fitting import fit_svm
 from analogizer.svm.machines import sides_of
 from analogizer.svm.requirements import check_square
@@ -186,28 +185,15 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
             return self._sign * self.svm_.machine_values(rows)
         return self.svm_.decide(rows)
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
+    def predict(self, X: Any) -> NDArray[Any]:
+        answer = takes_plain_arrays(self, "svm_") and self.svm_.direct.answer(X)
+        if answer and X.shape[1] == self.n_features_in_:
+            return self.classes_[answer[1]]
         rows = self._queries(X)
         return self.classes_.take(self.svm_.decide(rows).argmax(1))
 
     def _queries(self, X: Any) -> Floats:
-        if not self._needs_no_validation(X):
-            check_is_fitted(self, "svm_")
-            X = validate_data(self, X, dtype=np.float64, order="C", reset=False)
-        return self._without_unused_columns(X)
-
-    def _needs_no_validation(self, X: Any) -> bool:
-        """scikit-learn's validation takes longer than predicting one row."""
-        return (
-            type(X) is np.ndarray
-            and X.dtype == np.float64
-            and hasattr(self, "svm_")
-            and not hasattr(self, "feature_names_in_")
-            and X.shape[1:] == (self.n_features_in_,)
-            and len(X) > 0
-            and X.flags.c_contiguous
-            and all_finite(frozen(X))
-        )
+        return self._without_unused_columns(checked_queries(self, "svm_", X))
 
     def _without_unused_columns(self, rows: Floats) -> Floats:
         if self.kernel == "precomputed" and len(self._used) < rows.shape[1]:

@@ -9,8 +9,9 @@ import numpy as np
 from analogizer.compiled import compiled
 from analogizer.kernels import DOT, GIVEN, MANHATTAN, Kernel
 from analogizer.learner import Floats, Indices
+from analogizer.simd.loops import inner_loop, loop
+from analogizer.simd.vectors import lane_count
 from analogizer.svm.fitted import Coefficients
-from analogizer.svm.lanes import lane_count
 from analogizer.svm.rounding import VALUE_ERROR
 from analogizer.svm.tiles import ZERO, shape
 
@@ -40,7 +41,7 @@ def kernel_values(kernel: Kernel, x: Floats, rows: Floats, chosen: Indices) -> F
     return tile[0][:count]
 
 
-@compiled()
+@inner_loop
 def _weigh(weights: Floats, values: Floats, positions: Indices) -> float:
     """Σ weights · values[positions], in an order that the compiler may not change."""
     a = b = c = d = 0.0
@@ -55,7 +56,7 @@ def _weigh(weights: Floats, values: Floats, positions: Indices) -> float:
     return (a + b) + (c + d)
 
 
-@compiled()
+@loop
 def weigh_row(coefficients: Coefficients, values: Floats, out: Floats) -> None:
     """out[m] = f(x), given k(x, ·) for every row."""
     starts, rows, weights, intercepts = coefficients
@@ -66,7 +67,7 @@ def weigh_row(coefficients: Coefficients, values: Floats, out: Floats) -> None:
 
 @compiled()
 def evaluate(
-    kernel: Kernel, X: Floats, rows: Floats, every: Indices, coefficients: Coefficients, out: Floats
+    kernel: Kernel, rows: Floats, every: Indices, coefficients: Coefficients, X: Floats, out: Floats
 ) -> None:
     """out[i, m] = machine m's f(X[i]). `every` picks the support vectors from `rows`."""
     for i in range(len(X)):
@@ -92,7 +93,7 @@ def settle(
                 line[m] = intercepts[m] + _weigh(weights[start:stop], exact, counting)
 
 
-@compiled()
+@inner_loop
 def _is_trusted(value: float, error: float) -> bool:
     size = abs(value)
     return (

@@ -6,14 +6,14 @@ import numpy as np
 
 from analogizer.kernels import GIVEN, Kernel
 from analogizer.learner import Arrays, Floats, Indices, Share, unshared
-from analogizer.linear import linear_values, require_finite
+from analogizer.linear import Weights, lay_weights, require_finite, weighted_values
 from analogizer.parts import frozen, map_parts
 from analogizer.svm import exact
 from analogizer.svm.estimate import Estimate
 from analogizer.svm.fitted import Coefficients, Fitted
 
 # Up to this many multiply-adds, the exact loop is done before the quick ones have started.
-_EXACT_WORK = 350_000
+EXACT_WORK = 350_000
 
 
 class Expansion:
@@ -29,11 +29,17 @@ class Expansion:
         given = kernel.measure == GIVEN
         self._rows = frozen(np.empty((len(centre), 0)) if given else rows)
         self._every = frozen(kept if given else np.arange(len(kept)))
-        self._row_cost = len(kept) * (self._rows.shape[1] + 8) + 2 * len(coefficients.values)
+        self.exact_model = self._exact_kernel, self._rows, self._every, self.coefficients
+        self.row_cost = len(kept) * (self._rows.shape[1] + 8) + 2 * len(coefficients.values) + 1
         self._labels, self._share = fitted.labels, share
         self._estimable = not (given or kernel.is_linear or len(kept) == 0)
         if kernel.is_linear:
             self.weights = share("svm-weights", self._sum_weights)["weights"]
+            self.row_cost = self.weights.size + 8 * len(self.weights)
+
+    @cached_property
+    def laid_weights(self) -> Weights:
+        return lay_weights(self.weights, self.coefficients.intercepts, self.centre)
 
     def prepare(self) -> None:
         """Build now what the first large batch would otherwise wait for."""
@@ -47,22 +53,20 @@ class Expansion:
 
     def values(self, X: Floats) -> tuple[Floats, Floats | None]:
         """Each machine's f(x), with the right sign, and each row's largest error: None if exact."""
-        if not self._estimable or len(X) * self._row_cost <= _EXACT_WORK:
+        if not self._estimable or len(X) * self.row_cost <= EXACT_WORK:
             return self.exact_values(X), None
         values, errors = self._estimate.values(frozen(X))
         return require_finite(values), errors
 
     def exact_values(self, X: Floats) -> Floats:
         if self.kernel.is_linear:
-            inputs = self.kernel.inputs(X)
-            return linear_values(inputs, self.weights, self.coefficients.intercepts, self.centre)
+            return weighted_values(self.kernel.inputs(X), self.laid_weights)
         X, values = frozen(X), np.empty((len(X), len(self.coefficients.intercepts)))
-        model = self._rows, self._every, self.coefficients
 
         def evaluate(part: slice) -> None:
-            exact.evaluate(self._exact_kernel, X[part], *model, values[part])
+            exact.evaluate(*self.exact_model, X[part], values[part])
 
-        map_parts(evaluate, len(X), 8 * self._row_cost, multiple=1)
+        map_parts(evaluate, len(X), 8 * self.row_cost, multiple=1)
         return require_finite(values)
 
     def terms(self, X: Floats, machine: int) -> tuple[Indices, Floats]:

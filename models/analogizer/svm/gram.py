@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 
 from analogizer.kernels import DECAY, Kernel
 from analogizer.learner import Floats, Indices
-from analogizer.parts import frozen
+from analogizer.parts import aligned_empty, frozen
 from analogizer.svm import points, tiles
-from analogizer.svm.points import Points, Terms, aligned_empty, padded
+from analogizer.svm.points import Points, Terms, padded
 
 
 class Gram(Protocol):

@@ -9,6 +9,7 @@ import numpy as np
 
 from analogizer.errors import InvalidInput, InvalidModelFile
 from analogizer.learner import Arrays, Floats, Indices, Share, unshared
+from analogizer.svm.direct import Direct
 from analogizer.svm.expansion import Expansion
 from analogizer.svm.fitted import Fitted, require
 from analogizer.svm.machines import Machine, decide, sides_of
@@ -42,8 +43,13 @@ class SVM:
     def kept(self) -> Indices:
         return self.fitted.kept
 
+    @cached_property
+    def direct(self) -> Direct:
+        return Direct(self._expansion, self.n_classes, self.settings.multiclass)
+
     def decide(self, X: Floats) -> Floats:
-        return self._evaluate(X)[1]
+        answer = self.direct.answer(X)
+        return answer[0] if answer else self._evaluate(X)[1]
 
     def machine_values(self, X: Floats, exact: bool = False) -> Floats:
         """(n_samples, n_machines). `exact` gives float64's values, the same bits in any batch."""

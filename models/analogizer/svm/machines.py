@@ -58,7 +58,7 @@ def decide(values: Floats, n_classes: int, multiclass: str) -> tuple[Floats, Flo
     decisions, leads = np.empty((len(values), n_classes)), np.empty(len(values))
     values, pairs = frozen(values), multiclass == "ovo"
     map_parts(
-        lambda part: _tally(values[part], pairs, decisions[part], leads[part]),
+        lambda part: tally(values[part], pairs, decisions[part], leads[part]),
         len(values),
         32 * values.shape[1],
     )
@@ -66,7 +66,7 @@ def decide(values: Floats, n_classes: int, multiclass: str) -> tuple[Floats, Flo
 
 
 @compiled(fastmath={"reassoc"})
-def _tally(values: Floats, pairs: bool, decisions: Floats, leads: Floats) -> None:
+def tally(values: Floats, pairs: bool, decisions: Floats, leads: Floats) -> None:
     n_classes = decisions.shape[1]
     votes, confidence = np.empty(n_classes), np.empty(n_classes)
     for i in range(len(values)):

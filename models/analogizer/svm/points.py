@@ -1,6 +1,5 @@
 """Rows made ready for a kernel, and the kernel values between two sets of them."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +10,8 @@ from numpy.typing import NDArray
 
 from analogizer.kernels import EXPANDED, MANHATTAN, Kernel
 from analogizer.learner import Floats, Indices
-from analogizer.parts import frozen, map_parts
+from analogizer.parts import aligned_empty, frozen, map_parts
 from analogizer.svm import tiles
-from analogizer.svm.lanes import VECTOR_BYTES
 from analogizer.svm.tiles import CHUNK, PADDING, PANEL_BYTES
 
 # Up to this many non-zeros in a row, the panel loops beat BLAS and single rows are cheap.
@@ -23,13 +21,6 @@ _TILE = 512  # the side of a BLAS tile
 
 def padded(count: int) -> int:
     return -(-count // PADDING) * PADDING
-
-
-def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """An array that starts on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape) * dtype.itemsize
-    space = np.empty(size + VECTOR_BYTES, np.uint8)
-    return np.ndarray(shape, dtype, space, -space.__array_interface__["data"][0] % VECTOR_BYTES)
 
 
 class Terms(NamedTuple):

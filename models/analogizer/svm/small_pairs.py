@@ -14,7 +14,7 @@ from analogizer.kernels import Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.monitor import Monitor
 from analogizer.parallel import free_cores, parallel_map
-from analogizer.parts import frozen
+from analogizer.parts import aligned_empty, frozen
 from analogizer.svm.dual import (
     LOAD,
     RESIDUAL,
@@ -29,7 +29,7 @@ from analogizer.svm.fitted import Solved
 from analogizer.svm.formulations import Formulation, costs_of
 from analogizer.svm.gram import ComputedGram
 from analogizer.svm.machines import Sides
-from analogizer.svm.points import aligned_empty, padded
+from analogizer.svm.points import padded
 from analogizer.svm.rounding import Precision, float64_allowance
 from analogizer.svm.settings import SVMSettings
 from analogizer.svm.smo import step_pairs

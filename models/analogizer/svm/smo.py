@@ -8,18 +8,19 @@ from analogizer.compiled import compiled
 from analogizer.kernels import Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.parts import frozen
-from analogizer.svm.dual import BETA, LOWER, RESIDUAL, RIDGE, UPPER, Dual
-from analogizer.svm.gram import ComputedGram, RowCache
-from analogizer.svm.lanes import (
-    best_lane,
+from analogizer.simd.loops import fused_inner_loop, inner_loop
+from analogizer.simd.vectors import (
     counting,
     if_greater,
     lane_count,
     largest,
     load,
+    maximum,
     spread,
     store,
 )
+from analogizer.svm.dual import BETA, LOWER, RESIDUAL, RIDGE, UPPER, Dual
+from analogizer.svm.gram import ComputedGram, RowCache
 from analogizer.svm.tiles import ZERO, Array, add_rows, fill
 
 _FLAT = 1e-12  # the least curvature, relative to the diagonal
@@ -111,7 +112,7 @@ def step_pairs(
     return steps, used
 
 
-@compiled()
+@fused_inner_loop
 def _move_and_pick(work: Array, table: Array, a: int, b: int, step: float) -> Any:
     """Take step·(table[a] − table[b]) off the residuals, and find the largest that can rise."""
     columns = work.shape[1]
@@ -122,12 +123,12 @@ def _move_and_pick(work: Array, table: Array, a: int, b: int, step: float) -> An
         store(residual, work, k)
         value = residual - load(work, columns + k)
         best_at = if_greater(best, value, best_at, here)
-        best = if_greater(best, value, best, value)
+        best = maximum(best, value)
         here = here + lane_count(work)
-    return best_lane(best, best_at)
+    return _best_lane(best, best_at)
 
 
-@compiled()
+@fused_inner_loop
 def _pick_partner(work: Array, table: Array, a: int, top: float, curve: float, flat: float) -> Any:
     """The gap, and the row that can fall whose step with row table[a] gains most."""
     columns = work.shape[1]
@@ -135,12 +136,19 @@ def _pick_partner(work: Array, table: Array, a: int, top: float, curve: float, f
     here = counting(work)
     for k in range(0, columns, lane_count(work)):
         slope = top - (load(work, k) + load(work, 2 * columns + k))
-        slope = if_greater(slope, 0.0, slope, 0.0)
+        slope = maximum(slope, 0.0)
         bend = load(work, 3 * columns + k) + curve - load(table, a * columns + k) * 2.0
-        gain = slope * slope / if_greater(bend, flat, bend, flat)
-        gap = if_greater(slope, gap, slope, gap)
+        gain = slope * slope / maximum(bend, flat)
+        gap = maximum(slope, gap)
         best_at = if_greater(gain, best, here, best_at)
-        best = if_greater(gain, best, gain, best)
+        best = maximum(gain, best)
         here = here + lane_count(work)
-    gain, j = best_lane(best, best_at)
-    return largest(gap) if gain > 0 else 0.0, j
+    gain, j = _best_lane(best, best_at)
+    return np.float64(largest(gap)) if gain > 0 else 0.0, j
+
+
+@inner_loop
+def _best_lane(values: Any, positions: Any) -> tuple[float, int]:
+    """The largest value, and the last of the positions that have it."""
+    best = largest(values)
+    return np.float64(best), int(largest(if_greater(best, values, 0.0, positions)))

@@ -91,7 +91,7 @@ class Space:
             terms = np.array([0, len(beta)]), np.arange(len(beta)), beta, np.zeros(1)
             machine = Coefficients(*map(frozen, terms))
             exact.evaluate(
-                self.kernel.by_differences(), frozen(X[at]), X, frozen(support), machine, out
+                self.kernel.by_differences(), X, frozen(support), machine, frozen(X[at]), out
             )
             return out[:, 0]
         left, right = self.rows.some(support, precision), self.rows.some(at, precision)

@@ -13,21 +13,21 @@ import numpy as np
 from analogizer.compiled import compiled
 from analogizer.kernels import DECAY, EXPANDED, MANHATTAN, POWER, TANH, Kernel
 from analogizer.learner import Floats, Indices
-from analogizer.svm.lanes import (
-    VECTOR_BYTES,
+from analogizer.simd.instructions import LINE_BYTES
+from analogizer.simd.loops import fused_inner_loop, fused_loop, inner_loop, loop
+from analogizer.simd.power import decay
+from analogizer.simd.vectors import (
     accumulate,
-    exp2,
     if_greater,
     lane_count,
     load,
-    magnitude,
     spread,
     store,
     widen,
 )
 
 Array = Any  # float32 or float64, the same throughout a call
-PANEL_BYTES = 4 * VECTOR_BYTES
+PANEL_BYTES = 4 * LINE_BYTES
 PADDING = 64  # a whole number of panels in either dtype
 CHUNK = 64  # left-hand rows taken together
 # numba compiles a callee again for a literal 0, but not for this.
@@ -52,7 +52,7 @@ def centre_rows(
     return nonzeros
 
 
-@compiled()
+@loop
 def lay_panels(rows: Array, panels: Array) -> None:
     width = panels.shape[2]
     for p in range(len(panels)):
@@ -61,7 +61,7 @@ def lay_panels(rows: Array, panels: Array) -> None:
                 panels[p, k, j] = rows[p * width + j, k]
 
 
-@compiled()
+@inner_loop
 def pack(kernel: Kernel, rows: Array, chosen: Indices, packed: Any) -> None:
     """Write the chosen rows to `packed` = (starts, features, values), less zeros in a product."""
     starts, features, values = packed
@@ -81,7 +81,7 @@ def packing_space(rows: Array, count: int) -> Any:
     return np.empty(count + 1, np.int64), np.empty(cells, np.int64), np.empty(cells, rows.dtype)
 
 
-@compiled()
+@fused_inner_loop
 def measure(
     kernel: Kernel, packed: Any, count: int, panels: Array, first: int, last: int, out: Array
 ) -> None:
@@ -107,8 +107,8 @@ def measure(
                     g = load(panels, line + 2 * step) - value
                     h = load(panels, line + 3 * step) - value
                     if kernel.measure == MANHATTAN:
-                        a, b = a + magnitude(e), b + magnitude(f)
-                        c, d = c + magnitude(g), d + magnitude(h)
+                        a, b = a + abs(e), b + abs(f)
+                        c, d = c + abs(g), d + abs(h)
                     else:
                         a, b, c, d = a + e * e, b + f * f, c + g * g, d + h * h
             store(a, out, at)
@@ -117,7 +117,7 @@ def measure(
             store(d, out, at + 3 * step)
 
 
-@compiled()
+@fused_loop
 def shape(
     kernel: Kernel, tile: Array, norms: Array, chosen: Indices, right_norms: Array, first: int
 ) -> None:
@@ -131,10 +131,10 @@ def shape(
             own = spread(tile, -rate * norms[chosen[r]])
             for j in range(0, columns, step):
                 far = own - load(right_norms, first + j) * rate
-                store(exp2(load(tile, line + j) * (2 * rate) + far), tile, line + j)
+                store(decay(load(tile, line + j) * (2 * rate) + far), tile, line + j)
         elif kernel.shape == DECAY:
             for j in range(line, line + columns, step):
-                store(exp2(load(tile, j) * -rate), tile, j)
+                store(decay(load(tile, j) * -rate), tile, j)
         elif kernel.shape == POWER:
             for j in range(line, line + columns, step):
                 base, power = load(tile, j) * kernel.gamma + kernel.coef0, spread(tile, 1.0)
@@ -144,8 +144,8 @@ def shape(
         elif kernel.shape == TANH:
             for j in range(line, line + columns, step):
                 x = load(tile, j) * kernel.gamma + kernel.coef0
-                decay = exp2(magnitude(x) * (-2 * _LOG2_E))
-                size = (1.0 - decay) / (1.0 + decay)
+                tail = decay(abs(x) * (-2 * _LOG2_E))
+                size = (1.0 - tail) / (1.0 + tail)
                 store(if_greater(x, 0.0, size, 0.0 - size), tile, j)
 
 
@@ -163,7 +163,7 @@ def fill(
         shape(kernel, tile, norms, some, right_norms, ZERO)
 
 
-@compiled()
+@fused_loop
 def add_terms(terms: Any, chunk: int, tile: Array, out: Floats, first: int) -> None:
     """Add one chunk's terms to out[:, first:], given its rows' kernel values in `tile`."""
     chunk_runs, run_sums, run_starts, lines, weights = terms
@@ -201,7 +201,7 @@ def add_sums(
             add_terms(terms, start // CHUNK, tile, out, p * width)
 
 
-@compiled()
+@fused_loop
 def add_rows(table: Array, lines: Indices, weights: Floats, out: Floats) -> None:
     """out += Σ weights[t] · table[lines[t]], in float64."""
     columns = table.shape[1]
@@ -211,7 +211,7 @@ def add_rows(table: Array, lines: Indices, weights: Floats, out: Floats) -> None
             accumulate(widen(load(table, line + j)) * weight, out, j)
 
 
-@compiled()
+@loop
 def gather(table: Array, lines: Indices, columns: Indices, out: Array) -> None:
     """out = table[lines][:, columns], padded with zeros."""
     for r in range(len(lines)):

@@ -31,6 +31,7 @@ def _warm_predicting() -> None:
             svm = SVM(SVMSettings(kernel, multiclass="ovr"), 3, fitted, X)
             for n_queries in (1, 12, 13):
                 svm.decide(X[:n_queries])
+                svm.machine_values(X[:n_queries])
     svm.contributions(X[:1], 0)
     two_sided(np.zeros((1, 1)))
 

@@ -4,9 +4,10 @@ import pytest
 from analogizer.distances import EUCLIDEAN, HAMMING, HUGE, simplest
 from analogizer.knn.duplicates import WithCopies
 from analogizer.knn.grid import Grid, principal_axes
-from analogizer.knn.nearest import frozen, measure_all
+from analogizer.knn.nearest import measure_all
 from analogizer.knn.planning import Plan, build_index, open_index
 from analogizer.knn.space import Space
+from analogizer.parts import frozen
 from tests.models.knn.reference import KINDS, METRICS, awkward, remoteness
 
 

@@ -43,6 +43,32 @@ def test_rows_on_a_boundary_get_one_label_in_any_batch(kernel, n_features, n_cla
         assert (np.vstack(batches).argmax(axis=1) == labels).all()
 
 
+@pytest.mark.parametrize(("n_classes", "multiclass"), [(2, "ovo"), (7, "ovo"), (4, "ovr")])
+@pytest.mark.parametrize("n_features", [3, 37])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear", "precomputed"])
+def test_a_single_row_gets_the_bits_of_an_exact_batch(kernel, n_features, n_classes, multiclass):
+    X, y = clusters(140, n_features, n_classes, noise=0.3)
+    X = X @ X.T if kernel == "precomputed" else X
+    svm = fit(X, y, kernel=kernel, gamma=1 / n_features, multiclass=multiclass)
+    for i, expected in enumerate(svm.decide_from(svm.machine_values(X, exact=True))):
+        decisions, codes = svm.direct.answer(X[i : i + 1])
+        assert (decisions == expected).all()
+        assert codes == expected.argmax()
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_the_direct_call_leaves_alone_all_but_plain_finite_rows(kernel):
+    X, y = clusters(100, 4)
+    direct, rows = fit(X, y, kernel=kernel).direct, X[:2]
+    assert direct.answer(rows)
+    for other in (
+        *(rows.astype(dtype) for dtype in (np.float32, np.int64, ">f8", object)),
+        *(rows + np.array([0, 0, 0, value]) for value in (np.nan, np.inf)),
+        *(rows.tolist(), rows[0], rows[None], rows[:0], rows[:, :3].copy(), X[:4:2]),
+    ):
+        assert direct.answer(other) is None
+
+
 @pytest.mark.parametrize("n_features", [3, 90])
 @pytest.mark.parametrize("n_distinct", [24, 600])
 @pytest.mark.parametrize("kernel", ["rbf", "laplacian", "poly", "sigmoid"])
