@@ -8,7 +8,7 @@ machines meet the held-out rows in one pass.
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -26,8 +26,9 @@ from analogizer.svm.machines import decide, sides_of
 from analogizer.svm.requirements import check_data
 from analogizer.svm.scheduling import map_problems, problem_sizes
 from analogizer.svm.settings import SVMSettings
+from analogizer.svm.shared_matrix import SharedMatrix, is_worth_sharing
 from analogizer.svm.small_pairs import solve_small_pairs
-from analogizer.svm.space import Rows
+from analogizer.svm.space import Rows, Space
 
 Outcome = Floats | AnalogizerError
 
@@ -49,12 +50,13 @@ def held_out_decisions(
     converge at once are not counted.
     """
     monitor = monitor or Monitor()
-    fold = _Fold(X, y, n_classes, X_test, weights, limits)
+    fold = _Fold(X, y, n_classes, X_test, weights, limits, len(candidates) > 1)
     by_path: dict[SVMSettings, list[_Candidate]] = defaultdict(list)
     entries = [_Candidate(settings, seconds_each) for settings in candidates]
     for entry in sorted(entries, key=lambda entry: entry.settings.C):
         by_path[replace(entry.settings, C=1.0)].append(entry)
-    paths = list(by_path.values())
+    # A larger gamma tends to take longer, and cores finish together if the longest starts first.
+    paths = [by_path[key] for key in sorted(by_path, key=lambda key: (key.kernel, -key.gamma))]
     monitors = monitor.split([len(path) for path in paths])
     with single_threaded_blas():
         if n_classes == 2 and paths:
@@ -101,6 +103,8 @@ class _Fold:
     X_test: Floats
     weights: Floats | None
     limits: Limits
+    is_search: bool  # rather than one candidate's cross-validation
+    _matrix: SharedMatrix | None = None
     _rows: dict[str, Rows] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -129,8 +133,9 @@ class _Fold:
         sizes = problem_sizes(sides, self.y)
         monitors = monitor.split([size**2 for size in sizes])
         settings = [entry.settings for entry in path]
+        shared = self._sharing(formulation.space, monitor)
         easy = solve_small_pairs(
-            formulation, sides, sizes, self.y, self.weights, settings, monitors
+            formulation, sides, sizes, self.y, self.weights, settings, monitors, shared
         )
 
         def solve(machine: int) -> None:
@@ -144,6 +149,22 @@ class _Fold:
                     entry.solve(problem, machine, part)
 
         map_problems(solve, sizes)
+
+    def _sharing(self, space: Space, monitor: Monitor) -> Callable[[], SharedMatrix] | None:
+        """With two classes, paths run side by side and have no pairs to share between."""
+        rows = space.rows
+        if rows is None or self.n_classes == 2 or not self.is_search:
+            return None
+        if not is_worth_sharing(space.kernel, rows, self.limits.kernel_cache_bytes):
+            return None
+
+        def matrix() -> SharedMatrix:
+            if self._matrix is None or self._matrix.source is not rows:
+                self._matrix = None  # Free it before making the next.
+                self._matrix = SharedMatrix(space.kernel, rows, self.y, monitor.check)
+            return self._matrix
+
+        return matrix
 
     def _decide(self, solved: list[_Candidate], centre: Floats) -> None:
         settings = solved[0].settings

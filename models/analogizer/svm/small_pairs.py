@@ -1,10 +1,10 @@
 """Many small pairs of classes in one compiled loop, since for them Python costs more than SMO.
 
-It is the solver's easy case alone: SMO in float64 over lazily computed rows. Whatever does not
-converge promptly, or comes near float64's limits, is left for the full solver.
+It is the solver's easy case alone: SMO in float64 over lazily computed or shared rows. Whatever
+does not converge promptly, or comes near float64's limits, is left for the full solver.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,15 +32,17 @@ from analogizer.svm.machines import Sides
 from analogizer.svm.points import padded
 from analogizer.svm.rounding import Precision, float64_allowance
 from analogizer.svm.settings import SVMSettings
+from analogizer.svm.shared_matrix import SharedMatrix
 from analogizer.svm.smo import step_pairs
 from analogizer.svm.solver import TINY, TINY_TOL
-from analogizer.svm.tiles import PADDING, PANEL_BYTES, ZERO, lay_panels
+from analogizer.svm.tiles import PADDING, PANEL_BYTES, ZERO, gather, lay_panels
 
 _WIDTH = PANEL_BYTES // 8
 _MOST_ROWS = 448
 # Along a path each kernel row serves every C, so float64's slower rows matter less.
 _MOST_ROWS_ON_A_PATH = 704
 _PAIRS_AT_ONCE = 16
+_NO_MATRIX = frozen(np.empty((0, 0)))
 
 
 def solve_small_pairs(
@@ -51,15 +53,21 @@ def solve_small_pairs(
     weights: Floats | None,
     path: Sequence[SVMSettings],
     monitors: Sequence[Monitor],
+    shared: Callable[[], SharedMatrix] | None = None,
 ) -> list[list[Solved]]:
-    """For each machine, its solutions for as many of `path`'s rising Cs as proved easy."""
+    """For each machine, its solutions for as many of `path`'s rising Cs as proved easy.
+
+    `shared` gives the kernel matrix, if keeping one pays.
+    """
     solved: list[list[Solved]] = [[] for _ in sides]
     space, settings = formulation.space, path[0]
     most_rows = _MOST_ROWS if len(path) == 1 else _MOST_ROWS_ON_A_PATH
     small = [machine for machine, size in enumerate(sizes) if size <= most_rows]
     plain = settings.loss != "hard_margin" and sides[0].negative is not None
-    if not (small and plain and space.is_narrow) or formulation.on_features:
+    shared = shared if 2 * len(small) > len(sides) else None
+    if not (small and plain and (shared or space.is_narrow)) or formulation.on_features:
         return solved
+    matrix = shared().values(space.kernel) if shared else _NO_MATRIX
     gram = space.gram(np.arange(len(y)), Precision.DOUBLE)
     assert isinstance(gram, ComputedGram)
     by_class = np.argsort(y, kind="stable"), np.cumsum([0, *np.bincount(y)])
@@ -76,8 +84,8 @@ def solve_small_pairs(
             aligned_empty((most // _WIDTH, n_features, _WIDTH), gram.dtype),
         )
         found = _solve_pairs(
-            np.array([sides[each] for each in machines]), *by_class, space.kernel, *data, costs,
-            settings.loss == "squared_hinge", *goal, scratch, tuple(map(frozen, scratch)),
+            np.array([sides[each] for each in machines]), *by_class, space.kernel, matrix, *data,
+            costs, settings.loss == "squared_hinge", *goal, scratch, tuple(map(frozen, scratch)),
         )  # fmt: skip
         for pair, solution in found:
             solved[machines[pair]].append(Solved(*solution))
@@ -90,28 +98,31 @@ def solve_small_pairs(
     return solved
 
 
-@compiled()
+@compiled(no_cfunc_wrapper=True)
 def _solve_pairs(
-    pairs: Indices, order: Indices, class_starts: Indices, kernel: Kernel,
+    pairs: Indices, order: Indices, class_starts: Indices, kernel: Kernel, matrix: Floats,
     all_rows: Floats, all_norms: Floats, all_diagonal: Floats, all_loads: Floats,
     costs: Floats, squared: bool, tol: float, max_mass: float, scratch: Any, views: Any,
 ) -> Any:  # fmt: skip
     """`views` are `scratch` read-only, as SMO is compiled to take its rows, norms and panels."""
     found, cache = [], np.empty(len(scratch[1]) ** 2)
     for pair in range(len(pairs)):
-        members, signs = _merge_classes(order, class_starts, pairs[pair, 1], pairs[pair, 0])
+        members, places, signs = _merge_classes(order, class_starts, pairs[pair, 1], pairs[pair, 0])
         size, columns = len(members), -(-len(members) // PADDING) * PADDING
         diagonal, slots, used = np.empty(size), np.empty(size, np.int64), ZERO
-        for i in range(columns):
-            row = members[min(i, size - 1)]
-            scratch[1][i] = all_norms[row]
-            for k in range(all_rows.shape[1]):
-                scratch[0][i, k] = all_rows[row, k]
         for i in range(size):
-            diagonal[i], slots[i] = all_diagonal[members[i]], -1
+            diagonal[i], slots[i] = all_diagonal[members[i]], i if len(matrix) else -1
         rows, norms, panels = views[0][:columns], views[1][:columns], views[2][: columns // _WIDTH]
-        lay_panels(rows, scratch[2][: len(panels)])
         table, last = cache[: size * columns].reshape(size, columns), np.empty((6, 0))
+        if len(matrix):
+            gather(matrix, places, places, table)
+        else:
+            for i in range(columns):
+                row = members[min(i, size - 1)]
+                scratch[1][i] = all_norms[row]
+                for k in range(all_rows.shape[1]):
+                    scratch[0][i, k] = all_rows[row, k]
+            lay_panels(rows, scratch[2][: len(panels)])
         aim = min(tol, TINY_TOL) if size <= TINY else tol
         for cost in costs:
             dual = np.zeros((6, size))
@@ -139,15 +150,16 @@ def _solve_pairs(
     return found
 
 
-@compiled()
+@compiled(no_cfunc_wrapper=True, no_cpython_wrapper=True)
 def _merge_classes(order: Indices, starts: Indices, first: int, second: int) -> Any:
-    """Two classes' rows, ascending, with the sign 1 for the first class."""
+    """Two classes' rows, ascending, their places in `order`, and the sign 1 for the first class."""
     a, b = starts[first], starts[second]
     size = starts[first + 1] - a + starts[second + 1] - b
-    members, signs = np.empty(size, np.int64), np.empty(size)
+    members, places, signs = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
     for i in range(size):
         if b == starts[second + 1] or (a < starts[first + 1] and order[a] < order[b]):
-            members[i], signs[i], a = order[a], 1.0, a + 1
+            places[i], signs[i], a = a, 1.0, a + 1
         else:
-            members[i], signs[i], b = order[b], -1.0, b + 1
-    return members, signs
+            places[i], signs[i], b = b, -1.0, b + 1
+        members[i] = order[places[i]]
+    return members, places, signs
