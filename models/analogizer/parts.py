@@ -54,4 +54,9 @@ def map_parts(
     threads = min(free_cores(), int(2 * total // _LEAST_WORK))
     n_parts = threads * math.ceil(total / threads / _MOST_WORK)
     size = math.ceil(count / n_parts / multiple) * multiple
+    return map_blocks(work, count, size)
+
+
+def map_blocks(work: Callable[[slice], Result], count: int, size: int) -> list[Result]:
+    """Share `count` items among the cores, `size` at a time."""
     return parallel_map(work, [slice(at, min(at + size, count)) for at in range(0, count, size)])

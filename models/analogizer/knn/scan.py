@@ -11,8 +11,7 @@ from analogizer.knn.grid_distances import TILE, grid_distances
 from analogizer.knn.nearest import clear, offer, sort
 from analogizer.knn.space import Space, gain_for, reach
 from analogizer.learner import Arrays, Floats, Indices
-from analogizer.parallel import parallel_map
-from analogizer.parts import aligned_empty, frozen
+from analogizer.parts import aligned_empty, frozen, map_blocks
 from analogizer.simd.instructions import LANES
 from analogizer.simd.loops import inlined, inner_loop, loop
 from analogizer.simd.vectors import (
@@ -48,14 +47,14 @@ class Scan:
         )
         step = max(16, _CELLS_AT_ONCE // (LANES * rows.shape[1]))
 
-        def fill(first: int) -> None:
-            part = rows[first * LANES : (first + step) * LANES]
+        def fill(block: slice) -> None:
+            part = rows[block.start * LANES : block.stop * LANES]
             pairs = np.empty((len(part) + -len(part) % LANES, grid.n_pairs + 1), np.int32)
             round_to_pairs(grid.coordinates(space.place(part, are_queries=False)), pairs)
             pairs[len(part) :] = pairs[len(part) - 1]
-            panels[first : first + step] = pairs.reshape(-1, LANES, pairs.shape[1]).swapaxes(1, 2)
+            panels[block] = pairs.reshape(-1, LANES, pairs.shape[1]).swapaxes(1, 2)
 
-        parallel_map(fill, range(0, len(panels), step))
+        map_blocks(fill, len(panels), step)
         return {"panels": panels, **grid.arrays()}
 
     def search(self, X: Floats, keys: Floats, found: Indices) -> tuple[int, int]:

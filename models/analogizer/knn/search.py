@@ -19,8 +19,8 @@ from analogizer.knn.settings import KNNSettings
 from analogizer.knn.space import Space
 from analogizer.learner import Floats, Indices, Share, unshared
 from analogizer.monitor import Monitor
-from analogizer.parallel import free_cores, parallel_map
-from analogizer.parts import frozen
+from analogizer.parallel import free_cores
+from analogizer.parts import frozen, map_blocks
 
 _CYCLES_PER_NEIGHBOUR = 150
 _CYCLES_WORTH_A_THREAD = 6e5
@@ -77,16 +77,14 @@ class Search:
         if monitor is None and (len(X) == 1 or len(X) * cycles < _CYCLES_WORTH_A_THREAD):
             self._fill(X, keys, found)
             return keys, found
-        step = _block_size(X, cycles)
 
-        def fill_block(start: int) -> None:
-            block = slice(start, start + step)
+        def fill_block(block: slice) -> None:
             if monitor:
                 monitor.check()
-                monitor.report(start / len(X))
+                monitor.report(block.start / len(X))
             self._fill(X[block], keys[block], found[block])
 
-        parallel_map(fill_block, range(0, len(X), step))
+        map_blocks(fill_block, len(X), _block_size(X, cycles))
         return keys, found
 
 

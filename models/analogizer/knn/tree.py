@@ -15,8 +15,7 @@ from analogizer.knn.grid import Grid
 from analogizer.knn.nearest import clear, offer, sort
 from analogizer.knn.space import Space, gain_for, reach
 from analogizer.learner import Arrays, Floats, Indices
-from analogizer.parallel import parallel_map
-from analogizer.parts import frozen
+from analogizer.parts import frozen, map_blocks
 from analogizer.simd.instructions import LANES
 from analogizer.simd.loops import inlined, loop
 from analogizer.simd.vectors import (
@@ -49,11 +48,11 @@ class Tree:
         points = np.empty((len(rows), grid.width))
         step = max(256, _CELLS_AT_ONCE // rows.shape[1])
 
-        def fill(first: int) -> None:
-            part = space.place(rows[first : first + step], are_queries=False)
-            points[first : first + step] = grid.coordinates(part)
+        def fill(block: slice) -> None:
+            part = space.place(rows[block], are_queries=False)
+            points[block] = grid.coordinates(part)
 
-        parallel_map(fill, range(0, len(rows), step))
+        map_blocks(fill, len(rows), step)
         arrange(points, order, np.empty(len(points)))
         points = points.astype(dtype, copy=False)
         leaves = lows = highs = _panels(points, order)
