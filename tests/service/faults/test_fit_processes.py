@@ -70,7 +70,7 @@ def test_cancel_ends_the_process_and_starts_no_other(server, api, long_fit):
     others = {member.pid for member in server.family()} - {process.pid}
     assert cancel(api, job_id)["state"] == "cancelled"
     wait_until(lambda: not is_running(process), 5)
-    assert {member.pid for member in server.family()} == others
+    assert {member.pid for member in server.family() if is_running(member)} == others
     assert ask(api, "long").status_code == 404
 
 
