@@ -10,7 +10,7 @@ from analogizer.learner import Floats
 from analogizer.limits import DEFAULT_LIMITS, Limits
 from analogizer.table.cells import Cells, gather_numbers
 from analogizer.table.columns import Coded, Column, listed, shown
-from analogizer.table.kinds import Decision, Note, Wish, decide, names_an_id
+from analogizer.table.kinds import Decision, Note, Wish, decide, names_a_date, names_an_id
 from analogizer.table.names import NameFinder, folded
 from analogizer.table.numbers import without_marked
 from analogizer.table.options import Options
@@ -173,7 +173,7 @@ def _read_columns(
     for position in positions:
         name, wish = cells.names[position], wishes.get(position)
         id_header = cells.header is not None and names_an_id(cells.header[position])
-        if not (needs_a_look[position] or id_header or wish):
+        if not (needs_a_look[position] or id_header or wish or names_a_date(name)):
             table.columns.append(
                 Column(name, "number", decimal=cells.decimal, missing_marks=cells.options.missing)
             )

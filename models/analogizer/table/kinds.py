@@ -37,6 +37,9 @@ _ID_WORDS = re.compile(
 )
 _WITH_UNIT = re.compile(r"\s*-?[0-9][0-9.,]* ?((?![eE][0-9])[^\W\d][\w/]{0,7}|°[CF]?)\s*")
 _CAMEL_ID = re.compile(r"[a-z0-9](?:Id|ID)$")
+_DATE_WORDS = re.compile(r"(?<![A-Za-z])(?i:date|datetime|timestamp)(?![a-z])|[a-z]Date(?![a-z])")
+# A spreadsheet's serial number, 20240131, and seconds and milliseconds since 1970
+_DATE_RANGES = ((20_000, 60_000), (19_000_101, 20_991_231), (6e8, 4e9), (6e11, 4e12))
 
 
 @dataclass(slots=True)
@@ -50,6 +53,10 @@ class Decision:
 
 def names_an_id(header: str) -> bool:
     return bool(_ID_WORDS.search(header.strip()) or _CAMEL_ID.search(header))
+
+
+def names_a_date(header: str) -> bool:
+    return bool(_DATE_WORDS.search(header))
 
 
 def decide(source: Source, wish: Wish | None, id_header: bool, limits: Limits) -> Decision:
@@ -124,11 +131,17 @@ def _number(
         return None
     if n_filled == 0 and wish != "keep":
         return _left_out(source, column, "empty")
+    if wish != "keep" and names_a_date(source.name) and _could_be_dates(numbers):
+        return _left_out(source, column, "date")
     if whole and any(type(v) is str and re.match(ZERO_PADDED, v.strip()) for v in source.levels):
         decision = _text(source, column, wish, id_header)
         decision.note = decision.note or "codes"
         return decision
     return Decision(column, reading.checked(source))
+
+
+def _could_be_dates(numbers: Floats) -> bool:
+    return any(((low <= numbers) & (numbers <= high)).all() for low, high in _DATE_RANGES)
 
 
 def _refuse_stray_text(source: Source, reading: Reading, whole: bool) -> None:

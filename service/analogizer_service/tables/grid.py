@@ -15,7 +15,7 @@ from analogizer.table import Cells, Coded, Options
 from analogizer.table.cells import Flags, check_size, default_names
 from analogizer.table.columns import shown
 from analogizer.table.inference import LABEL_NAMES
-from analogizer.table.kinds import names_an_id
+from analogizer.table.kinds import names_a_date, names_an_id
 from analogizer.table.names import folded
 from analogizer.table.spellings import class_like
 from analogizer_service.tables.blocks import Block, Scanned, scan
@@ -116,7 +116,9 @@ class _Grid:
 def _likely_asked_for(layout: Layout, options: Options) -> Flags:
     named = {folded(name) for name in [*options.named_columns(), *LABEL_NAMES]}
     names = layout.header or default_names(layout.width)
-    wanted = np.array([folded(name) in named or names_an_id(name) for name in names])
+    wanted = np.array(
+        [folded(name) in named or names_an_id(name) or names_a_date(name) for name in names]
+    )
     wanted[-1] |= layout.header is None
     return wanted
 

@@ -120,3 +120,21 @@ def test_one_json_line_and_json_with_a_bom_serve_wherever_rows_do(api):
     assert api.post(model + "/evaluate", content=line).json()["n_rows"] == 1
     marked = '{"rows": [[1.5, 10]], "include": ["machines"]}'.encode("utf-8-sig")
     assert "machine_values" in api.post(model + "/predict", content=marked).json()
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "kind"),
+    [
+        ("order_date", 20240101, "ignored"),
+        ("OrderDate", 45300, "ignored"),
+        ("timestamp", 1_700_000_000, "ignored"),
+        ("days_since_date", 3, "number"),
+        ("candidates", 45300, "number"),
+    ],
+)
+def test_a_plain_number_is_a_date_if_its_header_and_size_both_say_so(header, first, kind):
+    text = f"{header},x,kind\n" + "".join(f"{first + n},{n}.5,{'ab'[n % 2]}\n" for n in range(12))
+    table = read(text, label="kind")
+    assert table.columns[0].kind == kind
+    assert (f"keep={header}" in "".join(table.warnings)) == (kind == "ignored")
+    assert read(text, label="kind", keep=[header]).numbers[0].tolist() == [first, 0.5]
