@@ -1,4 +1,4 @@
-# Any Debian-based image with Python 3.11 or later as `python3` will do.
+# Any Debian-based image with Python 3.11 or later as `python3`, and its headers, will do.
 ARG BASE=docker.io/library/python:3.13-slim
 
 FROM ${BASE} AS build
