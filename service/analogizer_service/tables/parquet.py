@@ -1,27 +1,19 @@
 """Parquet."""
 
-import io
-import os
-import subprocess
-import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from analogizer.errors import AnalogizerError, OverLimit, Unreadable
+from analogizer.errors import AnalogizerError, Unreadable
 from analogizer.limits import Limits
 from analogizer.table import Cells, Coded, Options, column_cells
-from analogizer.table.cells import check_size
-
-_CHILD = Path(__file__).with_name("parquet_child.py")
-_MOST_SECONDS = 300
+from analogizer_service.tables.parquet_process import to_arrow
 
 
 def read_parquet(data: bytes, options: Options, limits: Limits, max_bytes: int) -> Cells:
     try:
-        frame = _decode(data, limits, max_bytes)
+        frame = pl.read_ipc_stream(to_arrow(data, limits, max_bytes))
         columns = {series.name: _values(series) for series in frame.iter_columns()}
     except AnalogizerError:
         raise
@@ -33,32 +25,11 @@ def read_parquet(data: bytes, options: Options, limits: Limits, max_bytes: int) 
     return column_cells(columns, options, limits)
 
 
-def _decode(data: bytes, limits: Limits, max_bytes: int) -> pl.DataFrame:
-    sizes = (limits.max_cells, limits.max_columns, max_bytes)
-    child = subprocess.run(
-        [sys.executable, "-P", _CHILD, *map(str, sizes)],
-        input=data,
-        capture_output=True,
-        timeout=_MOST_SECONDS,
-        env=os.environ | {"POLARS_MAX_THREADS": "2", "RUST_BACKTRACE": "0"},
-    )
-    if child.returncode and b"memory allocation" in child.stderr:
-        raise OverLimit(
-            "The Parquet file unpacks to far more than its rows and columns account for. It is "
-            "damaged, or has huge cells: remove them, or send the rows in several requests."
-        )
-    child.check_returncode()
-    output = io.BytesIO(child.stdout)
-    n_rows, width = map(int, output.readline().split())
-    check_size(n_rows, width, limits)
-    return pl.read_ipc_stream(output.read())
-
-
 def _values(series: pl.Series) -> Any:
     """An array where that keeps the values' type, else a list."""
     dtype = series.dtype
     if dtype.is_float() or dtype.is_decimal():
-        return series.cast(pl.Float64).to_numpy()
+        return (series if dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy()
     if dtype.is_integer() and not series.has_nulls() and dtype not in (pl.Int128, pl.UInt128):
         return series.to_numpy()
     if dtype in (pl.String, pl.Categorical, pl.Enum):

@@ -12,7 +12,7 @@ from sklearn.datasets import dump_svmlight_file
 from analogizer.errors import AmbiguousTable, InvalidTable, Unreadable
 from analogizer.table import Schema
 from analogizer_service.tables import csv_reply, read_cells
-from tests.service.tables.reading import contents, read, workbook
+from tests.service.tables.reading import contents, parquet, read, workbook
 
 RECORDS = [
     {"x": 0.1 + 0.2, "n": 3, "town": "Bern", "day": "2024-03-01", "label": 7},
@@ -20,11 +20,6 @@ RECORDS = [
     {"x": 1e-9, "n": 5, "town": "Zürich", "day": None, "label": 3},
 ]
 FRAME = pl.DataFrame(RECORDS).with_columns(pl.col("day").str.to_date())
-
-
-def parquet(frame):
-    frame.write_parquet(file := io.BytesIO())
-    return file.getvalue()
 
 
 FORMS = {

@@ -18,7 +18,7 @@ from analogizer.table.relabelling import relabel
 from analogizer_service.tables import read_cells
 from tests.service.tables.reading import workbook
 
-ROUNDS = {"parquet": 5, "xlsx": 60}  # Each Parquet file starts a process.
+ROUNDS = {"parquet": 5, "xlsx": 60}  # Each damaged Parquet file starts a process.
 LIMITS = Limits(max_cells=100_000, max_columns=200, max_classes=8)
 HEADER = ["id", "x", "town", "day", "label"]
 ROWS = [[n, n * 1.25, "AB"[n % 2], f"1{n}/02/2024", n % 3] for n in range(8)]

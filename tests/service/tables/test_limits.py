@@ -10,7 +10,7 @@ import zipfile
 import polars as pl
 import pytest
 
-from tests.service.tables.reading import workbook
+from tests.service.tables.reading import parquet, workbook
 
 MAX_BYTES = 20_000_000
 READER = f"""
@@ -45,11 +45,6 @@ def sheet_with(cells, shared=""):
         parts["xl/sharedStrings.xml"] = f"<sst><si><t>{shared}</t></si></sst>"
         for name, part in parts.items():
             new.writestr(name, part)
-    return file.getvalue()
-
-
-def parquet(frame):
-    frame.write_parquet(file := io.BytesIO())
     return file.getvalue()
 
 
