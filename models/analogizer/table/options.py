@@ -49,6 +49,8 @@ class Options(BaseModel):
     )
 
     def given(self) -> dict[str, Any]:
+        if not self.model_fields_set:
+            return {}
         return self.model_dump(include=set(Options.model_fields), exclude_defaults=True)
 
     def named_columns(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -14,7 +14,11 @@ from analogizer_service.tables.chunks import count_byte, split_quoted
 from analogizer_service.tables.layout import Layout
 from analogizer_service.tables.scanning import CELL_END, NO_QUOTE, ROW_END, Bytes
 
-_LF, _QUOTE = b'\n"'
+_LF, _CR, _QUOTE = b'\n\r"'
+_NONE_UNEVEN = np.empty((0, 3), np.int64)
+# Up to here, calling polars takes longer than it saves.
+_FEW_LONG_NUMBERS = 500
+_TO_LINES = bytes.maketrans(b",\0", b".\n")
 _encode = partial(str.encode, errors="replace")
 
 
@@ -29,14 +33,14 @@ class Block:
     @classmethod
     def of_lines(cls, text: bytes | memoryview, delimiter: str, first_line: int) -> "Block":
         array = np.frombuffer(text, np.uint8)
-        returns = np.flatnonzero(array[:-1] == ord("\r"))
-        if (array[returns + 1] != _LF).any() or array[-1] == ord("\r"):
+        returns = (array[:-1] == _CR).nonzero()[0]
+        if array[-1] == _CR or (returns.size and (array[returns + 1] != _LF).any()):
             return cls.of_rows(*split_quoted(str(text, "utf-8"), delimiter, first_line))
         if delimiter == " ":
             text = b"".join(b" ".join(line.split()) + b"\n" for line in bytes(text).splitlines())
         elif array[-1] != _LF:
             text = bytes(text) + b"\n"
-        return cls(text, np.arange(count_byte(text, _LF)) + first_line, ord(delimiter))
+        return cls(text, np.arange(first_line, first_line + count_byte(text, _LF)), ord(delimiter))
 
     @classmethod
     def of_rows(cls, rows: Iterable[Iterable[str]], lines: Iterable[int]) -> "Block":
@@ -77,35 +81,45 @@ def scan(block: Block, layout: Layout, options: Options, out: Floats) -> Scanned
     spans = np.empty((len(lines) - n_above, layout.width, 2), np.int64)
     seen, lengths = np.zeros(layout.width, np.uint8), np.empty(len(lines), np.int64)
     fewest = 1 if options.ragged == "pad" else layout.width
-    marks = _packed_marks(options)
+    marks = _packed_marks(missing_marks(options.missing, MISSING))
     n_rows = scanning.scan(text, syntax, marks, n_above, fewest, out, spans, seen, lengths)
     if n_rows == scanning.DECLINED:
         rows = split_quoted(str(block.text, "utf-8"), chr(block.delimiter), int(block.lines[0]))
         return scan(Block.of_rows(*rows), layout, options, out)
-    kept = (lengths >= fewest) & (lengths <= layout.width)
-    odd = np.flatnonzero((lengths > 0) & (lengths != layout.width))
-    uneven = np.stack([np.flatnonzero(kept).searchsorted(odd), lines[odd], lengths[odd]], axis=1)
-    n_empty = int(np.count_nonzero(lengths == -layout.width))
-    scanned = Scanned(text, out[:n_rows], spans[:n_rows], seen, lines[kept], uneven, n_empty)
-    if (seen & scanning.LONG_NUMBER).any():
+    scanned = Scanned(text, out[:n_rows], spans[:n_rows], seen, lines[n_above:], _NONE_UNEVEN, 0)
+    if n_rows < len(spans) or fewest < layout.width:
+        _note_odd_rows(scanned, lines, lengths, fewest)
+    if np.count_nonzero(seen & scanning.LONG_NUMBER):
         _read_long_numbers(scanned)
     return scanned
 
 
-def _packed_marks(options: Options) -> Indices:
-    marks = map(_encode, missing_marks(options.missing, MISSING))
-    return np.array([int.from_bytes(mark) for mark in marks if len(mark) < 8], np.int64)
+@lru_cache(maxsize=8)
+def _packed_marks(marks: frozenset[str]) -> Indices:
+    packed = [int.from_bytes(mark) for mark in map(_encode, marks) if len(mark) < 8]
+    return np.array(packed, np.int64)
+
+
+def _note_odd_rows(scanned: Scanned, lines: Indices, lengths: Indices, fewest: int) -> None:
+    width = len(scanned.seen)
+    kept = np.flatnonzero((lengths >= fewest) & (lengths <= width))
+    odd = np.flatnonzero((lengths > 0) & (lengths != width))
+    scanned.lines = lines[kept]
+    scanned.uneven = np.stack([kept.searchsorted(odd), lines[odd], lengths[odd]], axis=1)
+    scanned.n_empty = int(np.count_nonzero(lengths == -width))
 
 
 def _read_long_numbers(scanned: Scanned) -> None:
-    import polars as pl
-
     numbers = scanned.numbers.reshape(-1)
     places = np.flatnonzero(np.isinf(numbers))
-    if places.size:
-        text = scanned.joined(scanned.spans.reshape(-1, 2).take(places, axis=0))
-        lines = pl.read_lines(text.translate(bytes.maketrans(b",\0", b".\n"))).to_series()
-        numbers[places] = values = lines.cast(pl.Float64).to_numpy()
-        too_large = places[np.isinf(values)]
-        numbers[too_large] = np.nan
-        scanned.seen[too_large % len(scanned.seen)] |= scanning.TEXT
+    text = scanned.joined(scanned.spans.reshape(-1, 2).take(places, axis=0)).translate(_TO_LINES)
+    if len(places) <= _FEW_LONG_NUMBERS:
+        values = np.fromiter(map(float, text.split()), np.float64)
+    else:
+        import polars as pl
+
+        values = pl.read_lines(text).to_series().cast(pl.Float64).to_numpy()
+    numbers[places] = values
+    too_large = places[np.isinf(values)]
+    numbers[too_large] = np.nan
+    scanned.seen[too_large % len(scanned.seen)] |= scanning.TEXT

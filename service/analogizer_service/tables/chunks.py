@@ -13,6 +13,7 @@ from analogizer.limits import Limits
 from analogizer.table.cells import check_size
 
 CHUNK_BYTES = 1 << 20
+_SHORT_BYTES = 1 << 12
 _LONGEST_QUOTED = 16 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
 
@@ -69,7 +70,9 @@ def _count_lines(text: bytes, start: int, stop: int) -> int:
 
 
 def count_byte(text: bytes | memoryview, byte: int) -> int:
-    """Several times faster than `bytes.count`."""
+    """Several times faster than `bytes.count`, once the text is long enough to repay the call."""
+    if len(text) < _SHORT_BYTES:
+        return bytes(text).count(byte)
     array, step = np.frombuffer(text, np.uint8), 4 * CHUNK_BYTES
     return sum(
         int(np.count_nonzero(array[at : at + step] == byte)) for at in range(0, len(array), step)

@@ -57,7 +57,7 @@ def read_cells(
     if data.startswith(b"\x1f\x8b"):
         data = _gunzipped(data, max_bytes)
     format = format or _declared(content_type) or _binary_format(data)
-    # polars takes a while to import, so each reader is imported when it is first needed.
+    # polars and the compiled scan are slow to import, so each reader is imported when needed.
     if format == "xlsx":
         from analogizer_service.tables.xlsx import read_xlsx
 

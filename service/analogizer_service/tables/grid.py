@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import accumulate, count
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from analogizer.learner import Indices
 from analogizer.limits import Limits
 from analogizer.parallel import parallel_map
 from analogizer.table import Cells, Coded, Options
-from analogizer.table.cells import Flags, check_size, default_names
+from analogizer.table.cells import Flags, check_size
 from analogizer.table.columns import shown
 from analogizer.table.inference import LABEL_NAMES
 from analogizer.table.kinds import names_a_date, names_an_id
@@ -58,28 +58,27 @@ class _Part:
 class _Grid:
     def __init__(self, pieces: Sequence[Piece], layout: Layout, options: Options) -> None:
         self._layout, self._options = layout, options
-        self._wanted = np.zeros(layout.width, bool)
-        starts = np.cumsum([0, *(piece.most_rows(layout) for piece in pieces)]).tolist()
+        starts = list(accumulate((piece.most_rows(layout) for piece in pieces), initial=0))
         self.numbers = np.empty((starts[-1], layout.width))
-        work = list(zip(pieces, starts, strict=False))
-        self.parts = [self._read(*work[0], is_first=True)]
-        if len(work) > 1:
-            self.parts += parallel_map(lambda each: self._read(*each), work[1:])
-        seen = np.bitwise_or.reduce([part.seen for part in self.parts])
+        # A small file is one piece, so holding the first spares it all guessing and copying.
+        first, self._first = self._read(pieces[0], 0)
+        self.parts, seen = [first], first.seen
+        if rest := list(zip(pieces[1:], starts[1:], strict=False)):
+            wanted = _likely_asked_for(self._first, layout, options)
+            self.parts += parallel_map(lambda each: self._read_and_keep(*each, wanted), rest)
+            seen = np.bitwise_or.reduce([part.seen for part in self.parts])
         self.unread = (seen & _UNREAD) > 0
         self.integers = seen == 0
         self._close_gaps(starts)
 
-    def _read(self, piece: Piece, start: int, is_first: bool = False) -> _Part:
+    def _read(self, piece: Piece, start: int) -> tuple[_Part, Scanned]:
         out = self.numbers[start : start + piece.most_rows(self._layout)]
         scanned = scan(piece.read(), self._layout, self._options, out)
-        part = _Part(piece, scanned.lines, scanned.uneven, scanned.n_empty, scanned.seen)
-        if is_first:
-            loose = np.flatnonzero(scanned.seen == NOT_INTEGER).tolist()
-            self._wanted = _likely_asked_for(self._layout, self._options) & (scanned.seen > 0)
-            self._wanted[class_like(scanned.numbers, loose)] = True
-            self._wanted |= (scanned.seen & _UNREAD) > 0
-        part.keep(scanned, self._wanted | ((scanned.seen & _UNREAD) > 0))
+        return _Part(piece, scanned.lines, scanned.uneven, scanned.n_empty, scanned.seen), scanned
+
+    def _read_and_keep(self, piece: Piece, start: int, wanted: Flags) -> _Part:
+        part, scanned = self._read(piece, start)
+        part.keep(scanned, wanted | ((scanned.seen & _UNREAD) > 0))
         return part
 
     def _close_gaps(self, starts: list[int]) -> None:
@@ -103,6 +102,8 @@ class _Grid:
         return Coded(np.concatenate(codes), list(code_of)[1:])
 
     def _text(self, part: _Part, column: int) -> bytes:
+        if part is self.parts[0]:
+            return self._first.joined(self._first.spans[:, column])
         if column not in part.texts:
             # Reading again for each column would take time in the square of the width.
             part.n_rereads += 1
@@ -113,14 +114,16 @@ class _Grid:
         return part.texts[column]
 
 
-def _likely_asked_for(layout: Layout, options: Options) -> Flags:
+def _likely_asked_for(first: Scanned, layout: Layout, options: Options) -> Flags:
+    """The columns whose text is worth keeping, judged by their names and the first piece."""
     named = {folded(name) for name in [*options.named_columns(), *LABEL_NAMES]}
-    names = layout.header or default_names(layout.width)
     wanted = np.array(
-        [folded(name) in named or names_an_id(name) or names_a_date(name) for name in names]
+        [folded(name) in named or names_an_id(name) or names_a_date(name) for name in layout.names]
     )
     wanted[-1] |= layout.header is None
-    return wanted
+    wanted &= first.seen > 0
+    wanted[class_like(first.numbers, np.flatnonzero(first.seen == NOT_INTEGER).tolist())] = True
+    return wanted | ((first.seen & _UNREAD) > 0)
 
 
 def read_grid(pieces: Sequence[Piece], layout: Layout, options: Options, limits: Limits) -> Cells:
@@ -148,6 +151,8 @@ def _account_for_rows(parts: list[_Part], layout: Layout, options: Options) -> l
     warnings = []
     if n_empty := sum(part.n_empty for part in parts):
         warnings.append(f"Rows whose cells are all empty were passed over: {n_empty:,}.")
+    if not any(len(part.uneven) for part in parts):
+        return warnings
     before = 0
     for part in parts:
         too_long = part.uneven[:, 2] > layout.width
@@ -156,17 +161,16 @@ def _account_for_rows(parts: list[_Part], layout: Layout, options: Options) -> l
             row, line, length = refused[0].tolist()
             raise _ragged(before + row, line, length, layout)
         before += len(part.lines)
-    if len(uneven := np.concatenate([part.uneven for part in parts])):
-        done = "filled with missing values" if options.ragged == "pad" else "left out"
-        warnings.append(
-            f"Rows without {layout.width} cells were {done}: {len(uneven):,}, "
-            f"from line {uneven[0, 1]}."
-        )
+    uneven = np.concatenate([part.uneven for part in parts])
+    done = "filled with missing values" if options.ragged == "pad" else "left out"
+    warnings.append(
+        f"Rows without {layout.width} cells were {done}: {len(uneven):,}, from line {uneven[0, 1]}."
+    )
     return warnings
 
 
 def _ragged(row: int, line: int, length: int, layout: Layout) -> AmbiguousTable:
-    names = layout.header or default_names(layout.width)
+    names = layout.names
     start = (
         f"Row {row} (line {line}) has {length:,} {'cell' if length == 1 else 'cells'}, but the "
         f"{'header' if layout.header else 'first row'} has {layout.width:,}"

@@ -19,7 +19,7 @@ _FEWEST_ROWS = 10
 
 def is_header(first: Row, body: list[Row], options: Options, names: Sequence[str]) -> bool:
     """`names` are the columns that are expected, if any."""
-    if first.cells == list(names):
+    if first.cells == list(names) or (len(names) > 1 and set(first.cells).issuperset(names)):
         return True
     asked = options.named_columns()
     given = set(map(folded, first.cells))
@@ -42,17 +42,20 @@ def _columns_below(first: Row, body: list[Row]) -> list[list[str]]:
     return [[c for c in each if c not in MISSING_NUMBER] for each in zip(*rows, strict=True)]
 
 
+def _is_name(cell: str) -> bool:
+    return cell not in MISSING_NUMBER and not is_value(cell)
+
+
 def _holds_values(column: list[str]) -> bool:
     return sum(map(is_value, column[:20])) > len(column[:20]) / 2
 
 
 def _looks_like_header(first: Row, columns: list[list[str]], fits: bool) -> bool:
     cells = ends(first.cells)
-    is_name = [cell not in MISSING_NUMBER and not is_value(cell) for cell in cells]
     if not columns:
-        return not fits and all(is_name[at] or not cell for at, cell in enumerate(cells))
+        return not fits and all(map(_is_name, filter(None, cells)))
     over_values, over_text = [], []
-    for cell, named, column in zip(cells, is_name, columns, strict=True):
+    for cell, named, column in zip(cells, map(_is_name, cells), columns, strict=True):
         if folded(cell) in LABEL_NAMES and cell not in column:
             return True
         if cell not in MISSING_NUMBER and column:

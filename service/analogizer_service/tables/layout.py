@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from analogizer.errors import InvalidTable
 from analogizer.table import Options
+from analogizer.table.cells import default_names
 from analogizer.table.columns import shown
 from analogizer.table.numbers import MISSING_NUMBER, Mark, parse_number
 from analogizer_service.tables.headers import fitted_header, is_header, is_units
@@ -25,17 +26,23 @@ class Layout:
     last_line: int = sys.maxsize
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def names(self) -> list[str]:
+        return self.header or default_names(self.width)
 
-def find_layout(sample: list[Row], options: Options, names: Sequence[str]) -> Layout:
-    """`names` are columns that the header would be known by."""
-    rows = [row for row in sample if row.n_filled and row.line > (options.skip or 0)]
+
+def find_layout(
+    sample: list[Row], options: Options, names: Sequence[str], decimal: Mark | None
+) -> Layout:
+    """`names` are columns that the header would be known by, and `decimal` the mark if known."""
+    rows = [row for row in sample if row.line > (options.skip or 0)]
     if not rows:
         raise no_rows()
     is_expected = len(names) > 1 and rows[0].cells == list(names)
     may_have_titles = options.skip is None and not is_expected
     n_titles = _count_titles(rows, options, names) if may_have_titles else 0
     titles, (first, *body) = rows[:n_titles], rows[n_titles:]
-    layout = Layout(None, len(first.cells), first.line, options.decimal or decimal_mark(rows))
+    layout = Layout(None, len(first.cells), first.line, decimal or decimal_mark(rows))
     if titles:
         layout.warnings.append(
             f"The text above line {first.line}, from {shown(titles[0].text)}, "
@@ -62,6 +69,11 @@ def _has_header(rows: list[Row], options: Options, names: Sequence[str]) -> bool
     if options.header is not None:
         return options.header
     return is_header(rows[0], rows[1:], options, names)
+
+
+def may_be_footer(last: Row) -> bool:
+    """If not, `leave_out_footer` would find nothing in the rows that end with this one."""
+    return last.n_filled == 1 or _says_total(last)
 
 
 def leave_out_footer(layout: Layout, last_rows: list[Row]) -> None:
@@ -110,9 +122,16 @@ def _count_titles(rows: list[Row], options: Options, names: Sequence[str]) -> in
     width = usual_width(rows)[0]
     fullest = max(row.n_filled for row in rows)
     leading = rows[: min(_MOST_TITLE_ROWS, len(rows) - 1)]
+
+    def names_columns(row: Row) -> bool:
+        return row.n_filled >= fullest - 1 and not any(map(is_value, ends(row.cells)))
+
     for position, row in enumerate(leading):
-        names_columns = row.n_filled >= fullest - 1 and not any(map(is_value, ends(row.cells)))
-        if position and names_columns and row.n_filled > max(r.n_filled for r in rows[:position]):
+        if (
+            position
+            and row.n_filled > max(r.n_filled for r in rows[:position])
+            and names_columns(row)
+        ):
             if _has_header(rows[position:], options, names):
                 return position
             break
@@ -120,7 +139,7 @@ def _count_titles(rows: list[Row], options: Options, names: Sequence[str]) -> in
             row.cells[0].startswith("#") and len(row.cells) != width
         ):
             break
-        if row.n_filled == fullest or (row.n_filled > 1 and names_columns and fullest > 3):
+        if row.n_filled == fullest or (row.n_filled > 1 and fullest > 3 and names_columns(row)):
             break
     # With no header to go by, only a lone piece of text or a comment is a title.
     for position, row in enumerate(leading):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from analogizer.table.dates import looks_like_date
 from analogizer.table.numbers import Mark, parse_number
 
+SAMPLE_ROWS = 200
+TAIL_ROWS = 12
 _SAMPLE_COLUMNS = 100
 
 
@@ -28,8 +30,9 @@ class Row:
 
 def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
     """The commonest number of cells, and how many rows have it."""
-    widths = Counter(len(row.cells) for row in rows)
-    return max(widths.items(), key=lambda pair: (pair[1], pair[0]))
+    widths = Counter([len(row.cells) for row in rows])
+    n_rows, width = max(zip(widths.values(), widths, strict=True))
+    return width, n_rows
 
 
 def is_value(cell: str) -> bool:

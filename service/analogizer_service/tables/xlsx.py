@@ -19,12 +19,16 @@ from analogizer.table.columns import listed, shown
 from analogizer_service.tables.blocks import Block
 from analogizer_service.tables.grid import Piece, read_grid
 from analogizer_service.tables.layout import Layout, find_layout, leave_out_footer, no_rows
-from analogizer_service.tables.samples import Row, decimal_mark, has_two_readings
+from analogizer_service.tables.samples import (
+    SAMPLE_ROWS,
+    TAIL_ROWS,
+    Row,
+    decimal_mark,
+    has_two_readings,
+)
 from analogizer_service.tables.xlsx_size import check_workbook
 
 _BLOCK_CELLS = 1 << 17
-_SAMPLE_ROWS = 200
-_TAIL_ROWS = 12
 
 
 def read_xlsx(
@@ -78,16 +82,15 @@ def _read_sheet(
 ) -> tuple[Layout, list[Piece]]:
     if not sheet.height:
         raise no_rows()
-    n_sampled = _SAMPLE_ROWS + (options.skip or 0)
+    n_sampled = SAMPLE_ROWS + (options.skip or 0)
     # Numbers are written with the decimal mark of those that were typed as text.
     typed = _sample(islice(_rows(sheet), n_sampled), lambda v: v if type(v) is str else "")
     mark = options.decimal or decimal_mark(typed)
     if mark is None and not any(has_two_readings(cell) for row in typed for cell in row.cells):
         mark = "."
     write = partial(_text, mark=mark or ".")
-    layout = find_layout(_sample(islice(_rows(sheet), n_sampled), write), options, names)
-    layout.decimal = mark or layout.decimal
-    rows, pieces, last_rows = _rows(sheet), [], deque[tuple[int, list[Any]]](maxlen=_TAIL_ROWS)
+    layout = find_layout(_sample(islice(_rows(sheet), n_sampled), write), options, names, mark)
+    rows, pieces, last_rows = _rows(sheet), [], deque[tuple[int, list[Any]]](maxlen=TAIL_ROWS)
     while batch := list(islice(rows, max(1, _BLOCK_CELLS // sheet.width))):
         block = Block.of_rows((map(write, row) for _, row in batch), (line for line, _ in batch))
         pieces.append(Piece(partial(replace, block), batch[0][0], len(batch)))
