@@ -1,7 +1,7 @@
 """A stretch of a text file or a sheet, scanned into numbers and the places of its cells."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -12,10 +12,11 @@ from analogizer.table.numbers import MISSING, missing_marks
 from analogizer_service.tables import scanning
 from analogizer_service.tables.chunks import count_byte, split_quoted
 from analogizer_service.tables.layout import Layout
+from analogizer_service.tables.repeats import repeated_headers
 from analogizer_service.tables.scanning import CELL_END, NO_QUOTE, ROW_END, Bytes
+from analogizer_service.tables.tally import Tally
 
 _LF, _CR, _QUOTE = b'\n\r"'
-_NONE_UNEVEN = np.empty((0, 3), np.int64)
 # Up to here, calling polars takes longer than it saves.
 _FEW_LONG_NUMBERS = 500
 _TO_LINES = bytes.maketrans(b",\0", b".\n")
@@ -51,15 +52,13 @@ class Block:
 
 @dataclass(slots=True)
 class Scanned:
-    """The rows of the table itself. `uneven` gives the position, line and length of odd ones."""
+    """The rows of the table itself."""
 
     text: Bytes
     numbers: Floats
     spans: Indices
     seen: Bytes
-    lines: Indices
-    uneven: Indices
-    n_empty: int
+    tally: Tally
 
     def joined(self, spans: Indices) -> bytes:
         """These cells, with a zero byte after each."""
@@ -86,10 +85,14 @@ def scan(block: Block, layout: Layout, options: Options, out: Floats) -> Scanned
     if n_rows == scanning.DECLINED:
         rows = split_quoted(str(block.text, "utf-8"), chr(block.delimiter), int(block.lines[0]))
         return scan(Block.of_rows(*rows), layout, options, out)
-    scanned = Scanned(text, out[:n_rows], spans[:n_rows], seen, lines[n_above:], _NONE_UNEVEN, 0)
-    if n_rows < len(spans) or fewest < layout.width:
-        _note_odd_rows(scanned, lines, lengths, fewest)
-    if np.count_nonzero(seen & scanning.LONG_NUMBER):
+    is_even = n_rows == len(spans) and fewest == layout.width
+    tally = Tally(lines[n_above:]) if is_even else Tally.of(lines, lengths, fewest, layout.width)
+    scanned = Scanned(text, out[:n_rows], spans[:n_rows], seen, tally)
+    if repeats := repeated_headers(text, scanned.spans, seen, layout):
+        # They have left their mark on `seen`, so the block is read again with them blank.
+        scanned = scan(_blanked(block, spans[repeats]), layout, options, out)
+        scanned.tally.empty, scanned.tally.headers = tally.empty, tally.lines[repeats]
+    elif np.count_nonzero(seen & scanning.LONG_NUMBER):
         _read_long_numbers(scanned)
     return scanned
 
@@ -100,13 +103,11 @@ def _packed_marks(marks: frozenset[str]) -> Indices:
     return np.array(packed, np.int64)
 
 
-def _note_odd_rows(scanned: Scanned, lines: Indices, lengths: Indices, fewest: int) -> None:
-    width = len(scanned.seen)
-    kept = np.flatnonzero((lengths >= fewest) & (lengths <= width))
-    odd = np.flatnonzero((lengths > 0) & (lengths != width))
-    scanned.lines = lines[kept]
-    scanned.uneven = np.stack([kept.searchsorted(odd), lines[odd], lengths[odd]], axis=1)
-    scanned.n_empty = int(np.count_nonzero(lengths == -width))
+def _blanked(block: Block, spans: Indices) -> Block:
+    text = bytearray(block.text)
+    for start, stop in spans.reshape(-1, 2).tolist():
+        text[start:stop] = b" " * (stop - start)
+    return replace(block, text=bytes(text))
 
 
 def _read_long_numbers(scanned: Scanned) -> None:

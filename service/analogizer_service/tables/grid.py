@@ -7,13 +7,10 @@ from itertools import accumulate, count
 
 import numpy as np
 
-from analogizer.errors import AmbiguousTable
-from analogizer.learner import Indices
 from analogizer.limits import Limits
 from analogizer.parallel import parallel_map
 from analogizer.table import Cells, Coded, Options
 from analogizer.table.cells import Flags, check_size
-from analogizer.table.columns import shown
 from analogizer.table.inference import LABEL_NAMES
 from analogizer.table.kinds import names_a_date, names_an_id
 from analogizer.table.names import folded
@@ -21,6 +18,7 @@ from analogizer.table.spellings import class_like
 from analogizer_service.tables.blocks import Block, Scanned, scan
 from analogizer_service.tables.layout import Layout, no_rows
 from analogizer_service.tables.scanning import NOT_INTEGER, TEXT, ZERO_PADDED, Bytes
+from analogizer_service.tables.tally import Tally, account_for_rows
 
 _UNREAD = TEXT | ZERO_PADDED
 _MOST_REREADS = 20
@@ -43,9 +41,7 @@ class _Part:
     """What is kept of a piece. `texts` has some columns' cells, each ended by a zero byte."""
 
     piece: Piece
-    lines: Indices
-    uneven: Indices
-    n_empty: int
+    tally: Tally
     seen: Bytes
     texts: dict[int, bytes] = field(default_factory=dict)
     n_rereads: int = 0
@@ -74,7 +70,7 @@ class _Grid:
     def _read(self, piece: Piece, start: int) -> tuple[_Part, Scanned]:
         out = self.numbers[start : start + piece.most_rows(self._layout)]
         scanned = scan(piece.read(), self._layout, self._options, out)
-        return _Part(piece, scanned.lines, scanned.uneven, scanned.n_empty, scanned.seen), scanned
+        return _Part(piece, scanned.tally, scanned.seen), scanned
 
     def _read_and_keep(self, piece: Piece, start: int, wanted: Flags) -> _Part:
         part, scanned = self._read(piece, start)
@@ -85,7 +81,7 @@ class _Grid:
         """Pieces with fewer rows than lines leave room unused."""
         end = 0
         for part, start in zip(self.parts, starts, strict=False):
-            n_rows = len(part.lines)
+            n_rows = len(part.tally.lines)
             if start != end:
                 self.numbers[end : end + n_rows] = self.numbers[start : start + n_rows]
             end += n_rows
@@ -129,7 +125,8 @@ def _likely_asked_for(first: Scanned, layout: Layout, options: Options) -> Flags
 def read_grid(pieces: Sequence[Piece], layout: Layout, options: Options, limits: Limits) -> Cells:
     check_size(sum(piece.most_rows(layout) for piece in pieces), layout.width, limits)
     grid = _Grid(pieces, layout, options)
-    warnings = layout.warnings + _account_for_rows(grid.parts, layout, options)
+    tallies = [part.tally for part in grid.parts]
+    warnings = layout.warnings + account_for_rows(tallies, layout, options)
     if len(grid.numbers) == 0:
         raise no_rows()
     return Cells(
@@ -141,49 +138,6 @@ def read_grid(pieces: Sequence[Piece], layout: Layout, options: Options, limits:
         layout.header,
         typed=False,
         decimal=layout.decimal,
-        lines=np.concatenate([part.lines for part in grid.parts]),
+        lines=np.concatenate([tally.lines for tally in tallies]),
         warnings=warnings,
-    )
-
-
-def _account_for_rows(parts: list[_Part], layout: Layout, options: Options) -> list[str]:
-    """Refuse uneven rows, or say what was done with them."""
-    warnings = []
-    if n_empty := sum(part.n_empty for part in parts):
-        warnings.append(f"Rows whose cells are all empty were passed over: {n_empty:,}.")
-    if not any(len(part.uneven) for part in parts):
-        return warnings
-    before = 0
-    for part in parts:
-        too_long = part.uneven[:, 2] > layout.width
-        refused = part.uneven[too_long] if options.ragged == "pad" else part.uneven
-        if len(refused) and options.ragged != "skip":
-            row, line, length = refused[0].tolist()
-            raise _ragged(before + row, line, length, layout)
-        before += len(part.lines)
-    uneven = np.concatenate([part.uneven for part in parts])
-    done = "filled with missing values" if options.ragged == "pad" else "left out"
-    warnings.append(
-        f"Rows without {layout.width} cells were {done}: {len(uneven):,}, from line {uneven[0, 1]}."
-    )
-    return warnings
-
-
-def _ragged(row: int, line: int, length: int, layout: Layout) -> AmbiguousTable:
-    names = layout.names
-    start = (
-        f"Row {row} (line {line}) has {length:,} {'cell' if length == 1 else 'cells'}, but the "
-        f"{'header' if layout.header else 'first row'} has {layout.width:,}"
-    )
-    if length < layout.width:
-        return AmbiguousTable(
-            f"{start}: it ends before column {shown(names[length])}. Correct it, or use ragged=pad "
-            "to read the absent cells as missing or ragged=skip to leave such rows out.",
-            ["rows", row, names[length]],
-        )
-    return AmbiguousTable(
-        f"{start}: it goes on after column {shown(names[-1])}. Put quotes round any cell that "
-        "holds the delimiter, or use ragged=skip to leave such rows out. If the table starts "
-        "further down, give the number of lines above it with skip=.",
-        ["rows", row, names[-1]],
     )

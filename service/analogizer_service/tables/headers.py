@@ -34,7 +34,13 @@ def is_header(first: Row, body: list[Row], options: Options, names: Sequence[str
         return False
     # Where nothing else tells, text that fits the expected columns is data.
     fits = had_no_header or len(first.cells) == len(names)
-    return _looks_like_header(first, _columns_below(first, body), fits)
+    return _looks_like_header(first, _columns_below(first, _without_copies(first, body)), fits)
+
+
+def _without_copies(first: Row, body: list[Row]) -> list[Row]:
+    """Joined files repeat their header now and then; frequent copies are a sign of data."""
+    others = [row for row in body if row.cells != first.cells]
+    return others if len(others) >= _FEWEST_ROWS * (len(body) - len(others)) else body
 
 
 def _columns_below(first: Row, body: list[Row]) -> list[list[str]]:
@@ -42,7 +48,7 @@ def _columns_below(first: Row, body: list[Row]) -> list[list[str]]:
     return [[c for c in each if c not in MISSING_NUMBER] for each in zip(*rows, strict=True)]
 
 
-def _is_name(cell: str) -> bool:
+def is_name(cell: str) -> bool:
     return cell not in MISSING_NUMBER and not is_value(cell)
 
 
@@ -53,9 +59,9 @@ def _holds_values(column: list[str]) -> bool:
 def _looks_like_header(first: Row, columns: list[list[str]], fits: bool) -> bool:
     cells = ends(first.cells)
     if not columns:
-        return not fits and all(map(_is_name, filter(None, cells)))
+        return not fits and all(map(is_name, filter(None, cells)))
     over_values, over_text = [], []
-    for cell, named, column in zip(cells, map(_is_name, cells), columns, strict=True):
+    for cell, named, column in zip(cells, map(is_name, cells), columns, strict=True):
         if folded(cell) in LABEL_NAMES and cell not in column:
             return True
         if cell not in MISSING_NUMBER and column:

@@ -19,12 +19,15 @@ _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 
 @dataclass(slots=True)
 class Layout:
+    """`sample` holds the first rows below the header, if there is one."""
+
     header: list[str] | None
     width: int
     first_line: int
     decimal: Mark | None
     last_line: int = sys.maxsize
     warnings: list[str] = field(default_factory=list)
+    sample: list[Row] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
@@ -49,7 +52,7 @@ def find_layout(
             "was passed over as a title. Use skip=0 if it is part of the table."
         )
     if _has_header(rows[n_titles:], options, names):
-        layout.header = fitted_header(first.cells, body)
+        layout.header, layout.sample = fitted_header(first.cells, body), body
         layout.width, layout.first_line = len(layout.header), first.line + 1
         if body and options.skip is None and is_units(body[0], body[1:]):
             layout.first_line = body[0].line + 1

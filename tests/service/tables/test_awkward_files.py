@@ -138,3 +138,18 @@ def test_a_plain_number_is_a_date_if_its_header_and_size_both_say_so(header, fir
     assert table.columns[0].kind == kind
     assert (f"keep={header}" in "".join(table.warnings)) == (kind == "ignored")
     assert read(text, label="kind", keep=[header]).numbers[0].tolist() == [first, 0.5]
+
+
+@pytest.mark.parametrize("options", [{}, {"label": "kind"}])
+def test_a_header_repeated_among_text_is_not_a_row(options):
+    header, rows = "colour,kind\n", "red,a\nblue,b\n" * 3
+    table = read((header + rows) * 2, **options)
+    assert contents(table) == contents(read(header + rows * 2, **options))
+    assert "repeat the header" in table.warnings[0]
+
+
+def test_a_row_may_equal_the_header_where_names_are_also_values():
+    table = read("milk,eggs,label\nmilk,no,a\nno,eggs,b\n")
+    rows = [["milk", "no"], ["milk", "eggs"]]
+    assert later(table, "milk,eggs\nmilk,no\nmilk,eggs\n") == rows
+    assert later(table, "milk,eggs\nmilk,eggs\n") == rows[1:]

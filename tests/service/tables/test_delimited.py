@@ -221,3 +221,11 @@ def test_an_exact_header_wins_and_a_doubled_one_is_refused():
 def test_what_is_not_a_whole_text_is_unreadable(data):
     with pytest.raises(Unreadable):
         read_cells(data, options=Options())
+
+
+@pytest.mark.parametrize("form", ["semicolons", "quotes", "CRLF", "BOM", "padding"])
+def test_files_joined_end_to_end_lose_their_later_headers(form, pieces):
+    once = SAVED_AS[form] if form == "BOM" else (SAVED_AS[form].rstrip("\n") + "\n").encode()
+    table = read(once * 3, label="kind")
+    assert contents(table)["rows"] == EXPECTED * 3
+    assert table.warnings == ["Rows that repeat the header were passed over: 2, from line 7."]
