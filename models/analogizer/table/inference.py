@@ -36,6 +36,8 @@ _NOTES: dict[Note, str] = {
     "codes": "Read as categories because of their leading zeros: {names}. "
     "Use numeric={first} if they are quantities.",
     "strays": "Text was read as missing in: {names}.",
+    "currencies": "Amounts with different currency signs were read as if they had one: {names}. "
+    "Convert them, or use ignore={first} to leave one out.",
 }
 
 

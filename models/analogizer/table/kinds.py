@@ -19,13 +19,14 @@ from analogizer.table.numbers import (
     Reading,
     as_list,
     is_number_list,
+    mixes_currencies,
     parse_number,
     read_lists,
     read_numbers,
 )
 
 Wish = Literal["ignore", "keep", "categorical", "numeric"]
-Note = Literal["id", "text", "date", "empty", "nested", "codes", "strays"]
+Note = Literal["id", "text", "date", "empty", "nested", "codes", "strays", "currencies"]
 
 MOST_CATEGORIES = 1_000
 _SAMPLE = 200
@@ -118,9 +119,10 @@ def _number(
     source: Source, column: Column, reading: Reading, wish: Wish | None, id_header: bool
 ) -> Decision | None:
     column.decimal = reading.decimal
+    note: Note | None = "currencies" if mixes_currencies(source.levels) else None
     if wish == "numeric":
         column.text_is_missing = True
-        return Decision(column, reading.checked(source), "strays" if reading.strays else None)
+        return Decision(column, reading.checked(source), "strays" if reading.strays else note)
     numbers = reading.values[~np.isnan(reading.values)]
     n_filled = source.coded.counts()[~np.isnan(reading.values)].sum()
     whole = bool((numbers == np.rint(numbers)).all())
@@ -137,7 +139,7 @@ def _number(
         decision = _text(source, column, wish, id_header)
         decision.note = decision.note or "codes"
         return decision
-    return Decision(column, reading.checked(source))
+    return Decision(column, reading.checked(source), note)
 
 
 def _could_be_dates(numbers: Floats) -> bool:

@@ -33,7 +33,8 @@ TWO_READINGS = (
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?")
 _INFINITE = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE)
-_CURRENCY = re.compile(r"^([+-]?)[$€£¥₹]\s*|(?<=[0-9])\s*[$€£¥₹]$")
+_SIGNS = "$€£¥₹"
+_CURRENCY = re.compile(rf"^([+-]?)[{_SIGNS}]\s*|(?<=[0-9])\s*[{_SIGNS}]$")
 _TO_ASCII = str.maketrans("−－＋．，％０１２３４５６７８９", "--+.,%0123456789")
 _GROUPED = {
     mark: re.compile(
@@ -71,6 +72,11 @@ def parse_number(text: str, mark: str) -> float | None:
     if number is None or not bare.endswith("%"):
         return number
     return float(Decimal(repr(number)).scaleb(-2))
+
+
+def mixes_currencies(levels: list[Any]) -> bool:
+    text = "".join([level for level in levels if type(level) is str])
+    return sum(sign in text for sign in _SIGNS) > 1
 
 
 def _parse_digits(text: str, mark: str) -> float | None:

@@ -8,7 +8,7 @@ from functools import partial
 from analogizer.errors import AmbiguousTable
 from analogizer.limits import Limits
 from analogizer.table import Cells, Options
-from analogizer.table.columns import shown
+from analogizer.table.columns import listed, shown
 from analogizer.table.numbers import TWO_READINGS
 from analogizer_service.tables.blocks import Block
 from analogizer_service.tables.chunks import Chunk, chunks_of
@@ -67,24 +67,33 @@ def _judge_by_head(
     if delimiter == "," and layout.decimal is None:
         layout.decimal = "."
     if delimiter == ";" and layout.decimal is None and not names:
-        _refuse_doubtful_points(sample, layout, options)
+        _check_points(sample, layout, options)
     return delimiter, layout
 
 
-def _refuse_doubtful_points(sample: list[Row], layout: Layout, options: Options) -> None:
-    """Where semicolons part the cells, 1.200 among whole numbers may well be 1200."""
+def _check_points(sample: list[Row], layout: Layout, options: Options) -> None:
+    """Where semicolons part the cells, 1.200 may be 1200, above all among whole numbers."""
     rows = [r for r in sample if r.line >= layout.first_line and len(r.cells) == layout.width]
     not_numbers = {*options.named_columns()} - {*options.numeric, *options.keep}
     columns = zip(*(row.cells for row in rows), strict=True)
+    in_doubt = []
     for name, cells in zip(layout.names, columns, strict=False):
         doubtful = [at for at, cell in enumerate(cells) if "." in cell and has_two_readings(cell)]
-        if doubtful and name not in not_numbers and any(map(str.isdigit, cells)):
+        if not doubtful or name in not_numbers:
+            continue
+        if any(map(str.isdigit, cells)):
             row = doubtful[0]
             raise AmbiguousTable(
                 f"Row {row} (line {rows[row].line}), column {shown(name)}: {shown(cells[row])} "
                 + TWO_READINGS,
                 ["rows", row, name],
             )
+        in_doubt.append(name)
+    if in_doubt:
+        layout.warnings.append(
+            f"Numbers such as 1.234 have two readings in: {listed(in_doubt)}. Use decimal=, if the "
+            "point separates thousands, or decimal=. to confirm that it is the decimal mark."
+        )
 
 
 def _told_apart(names: list[str], written: list[str]) -> list[str]:

@@ -76,14 +76,19 @@ def rows_of(text: bytes, delimiter: str, n_above: int) -> list[Row]:
 
 def find_delimiter(head: bytes, skip: int) -> tuple[str, list[Row]]:
     """The one that splits most rows into the same number of cells."""
-    best, best_sample, best_share = ",", None, 0.0
+    best, best_share = ",", 0.0
+    best_sample: list[Row] = []
     for delimiter in map(chr, filter(head.__contains__, _DELIMITERS)):
         with suppress(InvalidTable):
             sample = rows_of(head, delimiter, skip)
             split_rows = [row for row in sample if len(row.cells) > 1]
             share = usual_width(split_rows)[1] / len(sample) if split_rows else 0
             # One or two uneven rows should be reported as such, not change the delimiter.
-            if share > best_share + (0.1 if len(split_rows) == len(sample) > 20 else 0):
+            # But one that the first row lacks is more likely a part of some column's text.
+            is_rival = not best_sample or len(best_sample[0].cells) > 1
+            if share > best_share + (
+                0.1 if is_rival and len(split_rows) == len(sample) > 20 else 0
+            ):
                 best, best_sample, best_share = delimiter, sample, share
     if best_share < 0.5 and b" " in head:
         with suppress(InvalidTable):

@@ -153,3 +153,23 @@ def test_a_row_may_equal_the_header_where_names_are_also_values():
     rows = [["milk", "no"], ["milk", "eggs"]]
     assert later(table, "milk,eggs\nmilk,no\nmilk,eggs\n") == rows
     assert later(table, "milk,eggs\nmilk,eggs\n") == rows[1:]
+
+
+def test_points_with_two_readings_between_semicolons_earn_a_warning_until_one_is_named():
+    text = "price;label\n1.234;a\n2.500;b\n"
+    table = read(text, label="label")
+    assert table.numbers.ravel().tolist() == [1.234, 2.5]
+    assert "'price'. Use decimal=," in table.warnings[0]
+    assert read(text, label="label", decimal=".").warnings == []
+    assert read(text + "0.5;a\n", label="label").warnings == []
+
+
+def test_a_column_that_mixes_currencies_earns_a_warning():
+    (warning,) = read("cost,fee,kind\n$1,$1,a\n2 €,$2,b\n", label="kind").warnings
+    assert "currency signs were read as if they had one: 'cost'." in warning
+
+
+@pytest.mark.parametrize("mark", ";|")
+def test_a_mark_in_every_cell_of_a_column_is_not_the_delimiter(mark):
+    table = read("x,tags,label\n" + f"1.5,p{mark}q,a\n2.5,q{mark}r,b\n" * 15)
+    assert (table.n_rows, table.rows([0])) == (30, [[1.5, f"p{mark}q"]])
