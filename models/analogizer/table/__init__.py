@@ -3,11 +3,12 @@
 from analogizer.table.cells import Cells
 from analogizer.table.columns import Coded, Column, ColumnSummary, Label, label_text
 from analogizer.table.inference import from_json, infer
+from analogizer.table.json_table import json_cells
 from analogizer.table.options import Options
 from analogizer.table.quick import BooleanFreeRows
 from analogizer.table.schema import Schema
 from analogizer.table.table import Table
-from analogizer.table.values import column_cells, json_cells
+from analogizer.table.values import column_cells
 
 __all__ = [
     "BooleanFreeRows",

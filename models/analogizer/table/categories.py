@@ -8,9 +8,7 @@ import orjson
 
 from analogizer.table.cells import Source
 from analogizer.table.columns import Coded, Column, label_text
-from analogizer.table.numbers import MISSING, missing_marks, parse_number
-
-_EXACT_INTEGERS = 2**53
+from analogizer.table.numbers import EXACT_INTEGERS, MISSING, missing_marks, parse_number
 
 
 def category_text(value: Any, column: Column) -> str | None:
@@ -45,7 +43,7 @@ def _json_text(value: Any) -> str:
 
 
 def tidy_number(number: float) -> int | float:
-    return int(number) if number.is_integer() and abs(number) < _EXACT_INTEGERS else number
+    return int(number) if number.is_integer() and abs(number) < EXACT_INTEGERS else number
 
 
 def read_categories(source: Source, column: Column) -> Coded:

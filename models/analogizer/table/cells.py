@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from analogizer.errors import InvalidTable, OverLimit
 from analogizer.learner import Floats, Indices
 from analogizer.limits import Limits
-from analogizer.table.columns import Coded, shown
+from analogizer.table.columns import Coded, Mark, shown
 from analogizer.table.options import Options
 
 Flags = NDArray[np.bool_]
@@ -42,7 +42,7 @@ class Cells:
     header: list[str] | None = None
     typed: bool = True
     sparse: bool = False
-    decimal: Literal[".", ","] | None = None
+    decimal: Mark | None = None
     lines: Indices | None = None
     absent: dict[str, int] = field(default_factory=dict)
     beside: dict[str, Coded] = field(default_factory=dict)
@@ -124,6 +124,10 @@ def distinct_names(header: Sequence[str]) -> list[str]:
         taken.add(name)
         names.append(name)
     return names
+
+
+def no_rows(advice: str = "") -> InvalidTable:
+    return InvalidTable(f"The table has no rows. Send at least one{advice}.", ["rows"])
 
 
 def check_size(n_rows: int, width: int, limits: Limits) -> None:

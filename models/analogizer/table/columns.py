@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
 Kind = Literal["number", "category", "date", "ignored"]
+Mark = Literal[".", ","]
+Order = Literal["dmy", "mdy"]
 Label = bool | int | float | str
 Positions = NDArray[np.integer[Any]] | Sequence[int]
 
@@ -32,9 +34,9 @@ class Column:
     missing: int = 0
     width: int = 1
     holds: Literal["text", "number", "boolean", "list"] | None = None
-    decimal: Literal[".", ","] | None = None
+    decimal: Mark | None = None
     unit: str | None = None
-    dates: Literal["dmy", "mdy"] | None = None
+    dates: Order | None = None
     missing_marks: list[str] | None = None
     text_is_missing: bool = False
 

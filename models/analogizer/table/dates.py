@@ -3,7 +3,7 @@
 import math
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from dateutil import parser  # type: ignore[import-untyped]
@@ -11,10 +11,8 @@ from dateutil import parser  # type: ignore[import-untyped]
 from analogizer.errors import AmbiguousTable
 from analogizer.learner import Floats
 from analogizer.table.cells import Source
-from analogizer.table.columns import Column
+from analogizer.table.columns import Column, Order
 from analogizer.table.numbers import MISSING_NUMBER, missing_marks
-
-Order = Literal["dmy", "mdy"]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -43,7 +41,7 @@ def read_dates(source: Source, column: Column) -> tuple[Floats, Order | None]:
         if not isinstance(given, str) or not (match := _DATE.fullmatch(given.strip())):
             raise source.fault(level, "is not a date. Write it like 2024-03-31.")
         matches[level] = match
-    order = source.cells.options.dates or _order(source, matches, column.dates)
+    order = source.cells.options.dates or column.dates or _order(source, matches)
     days = np.full(len(source.levels), np.nan)
     for level, match in matches.items():
         try:
@@ -54,14 +52,12 @@ def read_dates(source: Source, column: Column) -> tuple[Floats, Order | None]:
     return source.coded.spread(days, np.nan), order
 
 
-def _order(source: Source, matches: dict[int, re.Match[str]], known: Order | None) -> Order | None:
+def _order(source: Source, matches: dict[int, re.Match[str]]) -> Order | None:
     pairs = {
         level: (int(match["first"]), int(match["second"]))
         for level, match in matches.items()
         if match["first"]
     }
-    if known is not None:
-        return known
     for first, second in pairs.values():
         if max(first, second) > 12:
             return "dmy" if first > 12 else "mdy"

@@ -10,6 +10,7 @@ from analogizer.learner import Floats
 from analogizer.limits import DEFAULT_LIMITS, Limits
 from analogizer.table.cells import Cells, gather_numbers
 from analogizer.table.columns import Coded, Column, listed, shown
+from analogizer.table.json_table import json_cells
 from analogizer.table.kinds import Decision, Note, Wish, decide, names_a_date, names_an_id
 from analogizer.table.names import NameFinder, folded
 from analogizer.table.numbers import without_marked
@@ -17,11 +18,10 @@ from analogizer.table.options import Options
 from analogizer.table.roles import check_classes, read_ids, read_labels, read_weights
 from analogizer.table.spellings import number_spellings, spelling
 from analogizer.table.table import Table
-from analogizer.table.values import json_cells
 
 LABEL_NAMES = ("label", "class", "target")
 TAKEN_AS_LABEL = "was taken as the label"
-ROLES = {"label": "labels", "id": "ids", "weight": "weights"}
+_ROLES = {"label": "labels", "id": "ids", "weight": "weights"}
 
 _NOTES: dict[Note, str] = {
     "id": "Left out as row ids: {names}. Use id={first} to get them back with each answer, "
@@ -45,13 +45,11 @@ def from_json(
     payload: Any, options: Options | None = None, limits: Limits = DEFAULT_LIMITS
 ) -> Table:
     """A JSON table: {"rows": ..., "labels": ...}, {"rows": ..., "label": ...} or bare rows."""
-    return infer(json_cells(payload, options, limits), None, limits)
+    return infer(json_cells(payload, options, limits), limits)
 
 
-def infer(cells: Cells, options: Options | None = None, limits: Limits = DEFAULT_LIMITS) -> Table:
-    """Decide every column's kind. `options` add to those of the cells, which are used up."""
-    if options is not None:
-        cells.options = cells.options.model_copy(update=options.given())
+def infer(cells: Cells, limits: Limits = DEFAULT_LIMITS) -> Table:
+    """Decide every column's kind. The cells are used up."""
     finder = NameFinder(cells.names)
     layout = cells.names[: _width_in_use(cells)]
     table = Table([], np.empty((0, 0)), {}, warnings=list(cells.warnings), layout=layout)
@@ -98,7 +96,7 @@ def _read_roles(
 ) -> set[int]:
     """Fill in the labels, ids and weights, and return the positions of their columns."""
     sources, taken = {}, dict[int, str]()
-    for role, plural in ROLES.items():
+    for role, plural in _ROLES.items():
         name = getattr(cells.options, role)
         if plural in cells.beside:
             if name is not None and finder.find(name) is not None:

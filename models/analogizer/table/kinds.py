@@ -13,15 +13,13 @@ from analogizer.table.categories import read_categories
 from analogizer.table.cells import Source
 from analogizer.table.columns import Coded, Column
 from analogizer.table.dates import looks_like_date, read_dates
+from analogizer.table.lists import as_list, is_number_list, read_lists
 from analogizer.table.numbers import (
     MISSING,
     ZERO_PADDED,
     Reading,
-    as_list,
-    is_number_list,
     mixes_currencies,
     parse_number,
-    read_lists,
     read_numbers,
 )
 

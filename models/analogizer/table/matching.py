@@ -69,13 +69,13 @@ def _absent(names: list[str], row: int, cells: Cells) -> InvalidTable:
 
 def by_position(cells: Cells, orders: Sequence[Sequence[str]]) -> dict[str, int]:
     """The positions in the first of `orders` that is as wide as the cells."""
-    for order in orders:
-        if len(order) == cells.width:
-            return dict(zip(order, range(cells.width), strict=True))
-    if not cells.typed and not cells.written(cells.width - 1).levels:
-        for order in orders:
-            if len(order) == cells.width - 1:
-                return dict(zip(order, range(len(order)), strict=True))
+    widths = [len(order) for order in orders]
+    width = cells.width
+    # A delimiter at the end of each line makes a last column that is empty.
+    if width not in widths and not cells.typed and not cells.written(width - 1).levels:
+        width -= 1
+    if width in widths:
+        return dict(zip(orders[widths.index(width)], range(width), strict=True))
     raise InvalidTable(
         f"{cells.where(0)} has {cells.width:,} cells, but {len(orders[0]):,} features are "
         f"expected: {listed(orders[0])}. Send them in that order, or name the columns.",

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from analogizer.table.columns import Mark, Order
+
 
 def _split(value: Any) -> Any:
     return [part for part in value.split(",") if part] if isinstance(value, str) else value
@@ -29,8 +31,8 @@ class Options(BaseModel):
     missing: Names | None = Field(
         None, description="The texts that mean a missing value, in place of NA, ? and the like."
     )
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
-    dates: Literal["dmy", "mdy"] | None = Field(
+    decimal: Mark | None = Field(None, description="The decimal mark.")
+    dates: Order | None = Field(
         None, description="Whether the day or the month comes first in a date."
     )
     header: bool | None = Field(None, description="Whether the first row names the columns.")

@@ -25,7 +25,7 @@ def table_cells(table: Table, wanted: Sequence[Column], label: str | None) -> Ce
     def written(position: int) -> Coded:
         if position == len(spans) and table.labels:
             return table.labels
-        return column_values(table, *spans[position])
+        return _column_values(table, *spans[position])
 
     plain = np.zeros(len(names), bool)
     plain[: len(spans)] = [c.kind == "number" and c.holds != "list" for c in table.columns]
@@ -49,7 +49,7 @@ def table_cells(table: Table, wanted: Sequence[Column], label: str | None) -> Ce
     return cells
 
 
-def column_values(table: Table, column: Column, start: int) -> Coded:
+def _column_values(table: Table, column: Column, start: int) -> Coded:
     if not column.is_numeric:
         return table.categories[column.name]
     if column.holds == "list":
@@ -62,8 +62,7 @@ def column_values(table: Table, column: Column, start: int) -> Coded:
 def labels_of(table: Table, name: str) -> Coded:
     """The labels that an upload with this column as its label would have had."""
     if name not in table.spellings:
-        span = next(span for span in table.spans() if span[0].name == name)
-        return column_values(table, *span).sorted()
+        return _column_values(table, *table.span(name)).sorted()
     if spelled := table.spellings[name]:
         return spelled
     raise InvalidTable(

@@ -36,7 +36,7 @@ def relabel(table: Table, name: str, limits: Limits) -> Table:
 
 
 def _without(table: Table, name: str) -> Table:
-    column, start = next(span for span in table.spans() if span[0].name == name)
+    column, start = table.span(name)
     return replace(
         table,
         columns=[each for each in table.columns if each is not column],

@@ -15,13 +15,15 @@ from analogizer.table.categories import read_categories
 from analogizer.table.cells import Cells, Source, check_size, gather_numbers
 from analogizer.table.columns import Coded, Column, listed, shown
 from analogizer.table.dates import read_dates
+from analogizer.table.json_table import json_cells
+from analogizer.table.lists import read_lists
 from analogizer.table.names import NameFinder
-from analogizer.table.numbers import marked_numbers, read_lists, read_numbers, without_marked
+from analogizer.table.numbers import marked_numbers, read_numbers, without_marked
 from analogizer.table.quick import QuickReader
 from analogizer.table.recast import table_cells
 from analogizer.table.roles import read_ids, read_labels, read_weights
 from analogizer.table.table import Table
-from analogizer.table.values import column_cells, json_cells, matrix_cells
+from analogizer.table.values import column_cells, matrix_cells
 
 
 class Schema:

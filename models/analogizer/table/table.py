@@ -11,6 +11,7 @@ from analogizer.table import state
 from analogizer.table.categories import category_value
 from analogizer.table.columns import Coded, Column, Positions
 from analogizer.table.dates import date_text
+from analogizer.table.numbers import EXACT_INTEGERS
 
 
 @dataclass(slots=True)
@@ -51,6 +52,9 @@ class Table:
         for column in self.columns:
             yield column, start
             start += column.width if column.is_numeric else 0
+
+    def span(self, name: str) -> tuple[Column, int]:
+        return next(span for span in self.spans() if span[0].name == name)
 
     def take(self, positions: Positions) -> "Table":
         """These rows. Levels, classes and each column's `missing` stay those of the whole."""
@@ -123,7 +127,7 @@ def _is_scalar(column: Column) -> bool:
 
 def _json_numbers(numbers: Floats) -> Any:
     """An array whose `tolist` gives whole numbers as integers and NaN as None."""
-    whole = (numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)
+    whole = (numbers == np.rint(numbers)) & (np.abs(numbers) < EXACT_INTEGERS)
     if whole.all():
         return numbers.astype(np.int64)
     values = numbers.astype(object)

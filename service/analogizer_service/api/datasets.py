@@ -61,7 +61,7 @@ def _body_reader(query: FileOptions) -> Callable[[Sequence[str]], Cells]:
 )
 def put_dataset(name: str, query: FileOptions) -> Dataset:
     """CSV, TSV, LIBSVM, JSON, JSON Lines, Parquet or xlsx, as the body or a multipart `file`."""
-    table = infer(_body_reader(query)(()), None, services().limits)
+    table = infer(_body_reader(query)(()), services().limits)
     return services().store.datasets.put(name, table)
 
 

@@ -16,7 +16,7 @@ from analogizer.table.kinds import names_a_date, names_an_id
 from analogizer.table.names import folded
 from analogizer.table.spellings import class_like
 from analogizer_service.tables.blocks import Block, Scanned, scan
-from analogizer_service.tables.layout import Layout, no_rows
+from analogizer_service.tables.layout import Layout, no_lines
 from analogizer_service.tables.scanning import NOT_INTEGER, TEXT, ZERO_PADDED, Bytes
 from analogizer_service.tables.tally import Tally, account_for_rows
 
@@ -128,7 +128,7 @@ def read_grid(pieces: Sequence[Piece], layout: Layout, options: Options, limits:
     tallies = [part.tally for part in grid.parts]
     warnings = layout.warnings + account_for_rows(tallies, layout, options)
     if len(grid.numbers) == 0:
-        raise no_rows()
+        raise no_lines()
     return Cells(
         grid.numbers,
         grid.unread,

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from analogizer.errors import InvalidTable
 from analogizer.table import Options
-from analogizer.table.cells import default_names
-from analogizer.table.columns import shown
-from analogizer.table.numbers import MISSING_NUMBER, Mark, parse_number
+from analogizer.table.cells import default_names, no_rows
+from analogizer.table.columns import Mark, shown
+from analogizer.table.numbers import MISSING_NUMBER, parse_number
 from analogizer_service.tables.headers import fitted_header, is_header, is_units
 from analogizer_service.tables.samples import Row, decimal_mark, ends, is_value, usual_width
 
@@ -40,7 +40,7 @@ def find_layout(
     """`names` are columns that the header would be known by, and `decimal` the mark if known."""
     rows = [row for row in sample if row.line > (options.skip or 0)]
     if not rows:
-        raise no_rows()
+        raise no_lines()
     is_expected = len(names) > 1 and rows[0].cells == list(names)
     may_have_titles = options.skip is None and not is_expected
     n_titles = _count_titles(rows, options, names) if may_have_titles else 0
@@ -114,11 +114,8 @@ def _tops_the_rest(rows: list[Row]) -> bool:
     return False
 
 
-def no_rows() -> InvalidTable:
-    return InvalidTable(
-        "The table has no rows. Send at least one; if the only line is data, use header=false.",
-        ["rows"],
-    )
+def no_lines() -> InvalidTable:
+    return no_rows("; if the only line is data, use header=false")
 
 
 def _count_titles(rows: list[Row], options: Options, names: Sequence[str]) -> int:

@@ -11,10 +11,9 @@ from analogizer.learner import Floats, Indices
 from analogizer.limits import Limits
 from analogizer.table import Cells, Coded, Options
 from analogizer.table.categories import tidy_number
-from analogizer.table.cells import check_size
+from analogizer.table.cells import check_size, no_rows
 from analogizer.table.columns import shown
 from analogizer_service.tables.chunks import chunks_of
-from analogizer_service.tables.layout import no_rows
 
 _COMMENT = re.compile(rb"#[^\r\n]*")
 _QUERY_ID = re.compile(rb"qid:\S*")

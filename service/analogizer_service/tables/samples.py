@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from analogizer.table.columns import Mark
 from analogizer.table.dates import looks_like_date
-from analogizer.table.numbers import Mark, parse_number
+from analogizer.table.numbers import parse_number
 
 SAMPLE_ROWS = 200
 TAIL_ROWS = 12

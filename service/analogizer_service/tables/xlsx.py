@@ -15,10 +15,11 @@ from analogizer.errors import AmbiguousTable, AnalogizerError, InvalidInput, Unr
 from analogizer.limits import Limits
 from analogizer.table import Cells, Options, label_text
 from analogizer.table.categories import tidy_number
+from analogizer.table.cells import no_rows
 from analogizer.table.columns import listed, shown
 from analogizer_service.tables.blocks import Block
 from analogizer_service.tables.grid import Piece, read_grid
-from analogizer_service.tables.layout import Layout, find_layout, leave_out_footer, no_rows
+from analogizer_service.tables.layout import Layout, find_layout, leave_out_footer
 from analogizer_service.tables.samples import (
     SAMPLE_ROWS,
     TAIL_ROWS,

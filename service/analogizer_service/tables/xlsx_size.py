@@ -5,7 +5,7 @@ file can ask for far more memory than it unpacks to.
 """
 
 import io
-import re
+import string
 import zipfile
 from contextlib import suppress
 from typing import IO
@@ -17,8 +17,6 @@ from analogizer.table.cells import check_size
 
 _STEP = 1 << 20
 _MOST_EMPTY_CELLS = 5_000_000
-_DIGITS = "0123456789"
-_PREFIX = re.compile(r".*:")
 
 
 def check_workbook(data: bytes, limits: Limits, max_bytes: int) -> None:
@@ -90,7 +88,7 @@ class _Measure:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if ":" in tag:
-            tag = _PREFIX.sub("", tag)
+            tag = tag.rpartition(":")[2]
         if tag == "c":
             self._cell(attributes)
         elif tag in ("v", "is"):
@@ -110,7 +108,7 @@ class _Measure:
         if (place := attributes.get("r")) is None:
             self._column += 1
             return
-        letters = place.rstrip(_DIGITS)
+        letters = place.rstrip(string.digits)
         if letters not in self._columns:
             digits = reversed(letters.upper()[:8])
             self._columns[letters] = sum((ord(c) - 64) * 26**n for n, c in enumerate(digits))
