@@ -154,6 +154,9 @@ def gather_numbers(
     With `overwrite` the result may take the place of `cells.numbers`, which halves peak memory.
     """
     n_rows, grid = cells.n_rows, cells.numbers
+    if set(map(type, parts)) == {int} and parts == list(range(cells.width)):
+        check_size(n_rows, cells.width, limits)
+        return grid
     picks: list[int] = []
     given = []
     for part in parts:
@@ -164,8 +167,6 @@ def gather_numbers(
             picks += [0] * given[-1][1].shape[1]
     width = len(picks)
     check_size(n_rows, width, limits)
-    if not given and picks == list(range(cells.width)):
-        return grid
     if overwrite and cells.width / 2 < width <= cells.width and grid.flags.c_contiguous:
         numbers = grid.reshape(-1)[: n_rows * width].reshape(n_rows, width)
     else:

@@ -92,6 +92,8 @@ class Coded:
     def renamed(self, levels: Sequence[Any]) -> "Coded":
         """Give each level a new value. Equal ones merge, and None is missing."""
         merged = Coded.of(levels)
+        if len(merged.levels) == len(levels):
+            return Coded(self.codes, merged.levels)
         return Coded(self.spread(merged.codes, -1), merged.levels)
 
     def sorted(self) -> "Coded":

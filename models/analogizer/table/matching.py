@@ -17,6 +17,8 @@ def by_name(
     With `every_row`, each object must have every column in use.
     """
     names = [*(column.name for column in columns), *others]
+    if cells.header == names[: len(columns)] == cells.names and not cells.absent:
+        return dict(zip(cells.names, range(cells.width), strict=True))
     known = set(names)
     finder = NameFinder(cells.names, reserved=known)
     found = {name: at for name in names if (at := finder.find(name)) is not None}

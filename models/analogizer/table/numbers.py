@@ -59,6 +59,8 @@ def without_marked(numbers: Floats, marks: list[str] | None) -> Floats:
 
 def parse_number(text: str, mark: str) -> float | None:
     """The number that stripped `text` spells with this decimal mark, if it spells one."""
+    if text[:1].isalpha():
+        return math.inf if _INFINITE.fullmatch(text) else None
     if (number := _parse_digits(text, mark)) is not None or len(text) > 40:
         return number
     if _INFINITE.fullmatch(text):

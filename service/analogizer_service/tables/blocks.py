@@ -1,10 +1,12 @@
 """A stretch of a text file or a sheet, scanned into numbers and the places of its cells."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
+import orjson
 
 from analogizer.learner import Floats, Indices
 from analogizer.table import Options
@@ -17,8 +19,8 @@ from analogizer_service.tables.scanning import CELL_END, NO_QUOTE, ROW_END, Byte
 from analogizer_service.tables.tally import Tally
 
 _LF, _CR, _QUOTE = b'\n\r"'
-# Up to here, calling polars takes longer than it saves.
-_FEW_LONG_NUMBERS = 500
+_FEW_LONG_NUMBERS = 20_000
+_TO_JSON = bytes.maketrans(b",\0", b".,")
 _TO_LINES = bytes.maketrans(b",\0", b".\n")
 _encode = partial(str.encode, errors="replace")
 
@@ -113,14 +115,18 @@ def _blanked(block: Block, spans: Indices) -> Block:
 def _read_long_numbers(scanned: Scanned) -> None:
     numbers = scanned.numbers.reshape(-1)
     places = np.flatnonzero(np.isinf(numbers))
-    text = scanned.joined(scanned.spans.reshape(-1, 2).take(places, axis=0)).translate(_TO_LINES)
-    if len(places) <= _FEW_LONG_NUMBERS:
-        values = np.fromiter(map(float, text.split()), np.float64)
-    else:
-        import polars as pl
-
-        values = pl.read_lines(text).to_series().cast(pl.Float64).to_numpy()
-    numbers[places] = values
+    cells = scanned.joined(scanned.spans.reshape(-1, 2).take(places, axis=0))
+    numbers[places] = values = _parse_floats(cells, len(places))
     too_large = places[np.isinf(values)]
     numbers[too_large] = np.nan
     scanned.seen[too_large % len(scanned.seen)] |= scanning.TEXT
+
+
+def _parse_floats(cells: bytes, n_cells: int) -> Floats:
+    """orjson costs little to call, but holds the GIL and refuses forms such as +1 and .5."""
+    if n_cells <= _FEW_LONG_NUMBERS:
+        with suppress(orjson.JSONDecodeError):
+            return np.array(orjson.loads(b"[%b]" % cells[:-1].translate(_TO_JSON)), np.float64)
+    import polars as pl
+
+    return pl.read_lines(cells.translate(_TO_LINES)).to_series().cast(pl.Float64).to_numpy()

@@ -169,8 +169,10 @@ def test_every_number_is_read_as_python_reads_it(pieces):
     texts = [repr(x) for x in doubles if np.isfinite(x)] + ["5.", ".5", "+1E+3", "-0.0", "1e-400"]
     for form in ("{:.3f}", "{:.9f}", "{:.6e}", "{:.14e}", "{:.18e}", "{!r}"):
         texts += [form.format(draw.gauss() * 10 ** draw.randint(-25, 25)) for _ in range(100)]
-    cells = read_cells("\n".join(["x", *texts]).encode())
-    assert cells.numbers.ravel().tolist() == list(map(float, texts))
+    texts += ["9007199254740993", "123456789012345678901234567890"]
+    for some in (texts, [*texts, "+.12345678901234567"]):
+        cells = read_cells("\n".join(["x", *some]).encode())
+        assert cells.numbers.ravel().tolist() == list(map(float, some))
 
 
 @pytest.mark.parametrize("seed", range(30))
