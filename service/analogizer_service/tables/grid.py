@@ -22,6 +22,7 @@ from analogizer_service.tables.tally import Tally, account_for_rows
 
 _UNREAD = TEXT | ZERO_PADDED
 _MOST_REREADS = 20
+_FEW_CELLS = 1 << 15
 
 
 @dataclass(slots=True)
@@ -56,12 +57,16 @@ class _Grid:
         self._layout, self._options = layout, options
         starts = list(accumulate((piece.most_rows(layout) for piece in pieces), initial=0))
         self.numbers = np.empty((starts[-1], layout.width))
-        # A small file is one piece, so holding the first spares it all guessing and copying.
-        first, self._first = self._read(pieces[0], 0)
+        first, scanned = self._read(pieces[0], 0)
         self.parts, seen = [first], first.seen
-        if rest := list(zip(pieces[1:], starts[1:], strict=False)):
-            wanted = _likely_asked_for(self._first, layout, options)
-            self.parts += parallel_map(lambda each: self._read_and_keep(*each, wanted), rest)
+        # Holding all of a small table costs less than guessing which columns to keep.
+        is_small = len(pieces) == 1 and self.numbers.size <= _FEW_CELLS
+        self._whole = scanned if is_small else None
+        if not is_small:
+            wanted = _likely_asked_for(scanned, layout, options)
+            first.keep(scanned, wanted)
+            if rest := list(zip(pieces[1:], starts[1:], strict=False)):
+                self.parts += parallel_map(lambda each: self._read_and_keep(*each, wanted), rest)
             seen = np.bitwise_or.reduce([part.seen for part in self.parts])
         self.unread = (seen & _UNREAD) > 0
         self.integers = seen == 0
@@ -98,8 +103,8 @@ class _Grid:
         return Coded(np.concatenate(codes), list(code_of)[1:])
 
     def _text(self, part: _Part, column: int) -> bytes:
-        if part is self.parts[0]:
-            return self._first.joined(self._first.spans[:, column])
+        if self._whole:
+            return self._whole.joined(self._whole.spans[:, column])
         if column not in part.texts:
             # Reading again for each column would take time in the square of the width.
             part.n_rereads += 1

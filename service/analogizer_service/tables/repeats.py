@@ -18,7 +18,7 @@ def repeated_headers(text: Bytes, spans: Indices, seen: Bytes, layout: Layout) -
             words.append(column)
     if not words or len(header) == 1:
         return []
-    rows = _rows_ending_with(header[words[-1]].encode(), text, spans[:, words[-1]])
+    rows = _rows_with(header[words[-1]].encode(), text, spans[:, words[-1]])
     if not rows or not _names_are_never_data(header, words, layout):
         return []
     return [
@@ -28,10 +28,11 @@ def repeated_headers(text: Bytes, spans: Indices, seen: Bytes, layout: Layout) -
     ]
 
 
-def _rows_ending_with(word: bytes, text: Bytes, spans: Indices) -> list[int]:
-    rows = np.flatnonzero(spans[:, 1] - spans[:, 0] >= len(word))
-    for back, byte in enumerate(word[:-9:-1], 1):
-        rows = rows[text[spans[rows, 1] - back] == byte]
+def _rows_with(word: bytes, text: Bytes, spans: Indices) -> list[int]:
+    rows = np.flatnonzero(spans[:, 1] - spans[:, 0] == len(word))
+    for offset, byte in enumerate(word):
+        if not (rows := rows[text[spans[rows, 0] + offset] == byte]).size:
+            break
     return rows.tolist()
 
 
