@@ -1,5 +1,6 @@
-"""Decodes Parquet files that arrive on a connection, answering with a shape and then plain Arrow.
+"""Decodes Parquet files that arrive on a connection, into plain Arrow.
 
+An answer is a message with the shape, then the Arrow stream in messages, then an empty one.
 It runs as a process of its own under a cap on memory: a few kilobytes of Parquet can ask for
 gigabytes, and a damaged file can make the decoder abort. Any failure ends it.
 """
@@ -10,14 +11,30 @@ import resource
 import sys
 import threading
 from multiprocessing.connection import Connection
+from typing import Any
 
 import polars as pl
 
 _BASE_BYTES = 1 << 30
 _BYTES_A_CELL = 48
 _MOST_TEXT_PER_BYTE = 200
+_BUFFER_BYTES = 1 << 20
 # Longer than the parent waits for an answer.
 _IDLE_SECONDS = 600
+
+
+class _Messages(io.RawIOBase):
+    """Sends what is written at once, since a whole copy would count against the cap."""
+
+    def __init__(self, parent: Connection) -> None:
+        self._parent = parent
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._parent.send_bytes(data)
+        return len(data)
 
 
 def cap_memory(n_bytes: int) -> None:
@@ -46,8 +63,9 @@ def decode(
     parent.send_bytes(b"%d %d" % (n_rows, width))
     if fits():
         cap_memory(allowance + _BYTES_A_CELL * n_rows * width)
-        scan.collect().write_ipc_stream(arrow := io.BytesIO())
-        parent.send_bytes(arrow.getbuffer())
+        with io.BufferedWriter(_Messages(parent), _BUFFER_BYTES) as arrow:
+            scan.collect().write_ipc_stream(arrow)
+        parent.send_bytes(b"")
 
 
 def main(parent: Connection) -> None:

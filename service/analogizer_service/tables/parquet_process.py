@@ -47,7 +47,7 @@ class _Decoder:
             self._connection.send_bytes(data)
             n_rows, width = map(int, self._receive().split())
             check_size(n_rows, width, limits)
-            return self._receive()
+            return b"".join(iter(self._receive, b""))
         except (EOFError, OSError):
             raise _Died(self.close()) from None
 
