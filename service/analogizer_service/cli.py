@@ -75,7 +75,7 @@ def compile_loops(parent: int | None) -> None:
 def backup(folder: Path, **options: Any) -> None:
     """Copy everything stored to a new folder, while the service runs."""
     with _settings(options) as settings:
-        from analogizer_service.store.backup import back_up
+        from analogizer_service.backup import back_up
 
         click.echo(f"Copied the catalogue and {back_up(settings, folder):,} files to {folder}.")
 
@@ -86,7 +86,7 @@ def backup(folder: Path, **options: Any) -> None:
 def restore_backup(folder: Path, **options: Any) -> None:
     """Fill an empty store from a backup."""
     with _settings(options) as settings:
-        from analogizer_service.store.backup import restore
+        from analogizer_service.backup import restore
 
         click.echo(f"Restored the catalogue and {restore(settings, folder):,} files.")
 

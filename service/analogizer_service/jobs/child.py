@@ -26,7 +26,7 @@ from analogizer_service.settings import Settings
 from analogizer_service.store.blobs import Blobs
 from analogizer_service.store.database import Database
 from analogizer_service.store.datasets import load_table
-from analogizer_service.store.folder import translated_file_errors
+from analogizer_service.store.disk import translated_file_errors
 
 log = logging.getLogger(__name__)
 

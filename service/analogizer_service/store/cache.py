@@ -11,10 +11,11 @@ from analogizer.model import Model
 from analogizer.modelfile import load_model
 from analogizer_service.errors import StoreUnreachable
 from analogizer_service.settings import Settings
+from analogizer_service.store.bell import Bell
 from analogizer_service.store.blobs import Blobs
 from analogizer_service.store.database import Database
-from analogizer_service.store.directory import Bell, Directory, Target
-from analogizer_service.store.folder import translated_file_errors
+from analogizer_service.store.directory import Directory, Target
+from analogizer_service.store.disk import translated_file_errors
 from analogizer_service.store.sharing import sharing
 
 # What a model weighs in Python objects, beyond its arrays.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from analogizer_service.store.folder import check_room, scratch, sync, translated_file_errors
+from analogizer_service.store.disk import check_room, scratch, sync, translated_file_errors
 
 # A file used this recently may be about to be opened. Once open, it outlives its name.
 _IN_USE_SECONDS = 60

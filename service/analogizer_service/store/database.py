@@ -37,7 +37,7 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = sa.create_engine(
             self.url,
-            json_serializer=lambda value: to_json(value).decode(),
+            json_serializer=_to_json,
             json_deserializer=orjson.loads,
             hide_parameters=True,
             pool_pre_ping=not self.is_sqlite,
@@ -79,8 +79,8 @@ class Database:
             yield connection
 
 
-def to_json(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+def _to_json(value: Any) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS).decode()
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from analogizer_service.errors import Conflict, NotFound
 from analogizer_service.settings import Settings
 from analogizer_service.store.blobs import Blobs
 from analogizer_service.store.database import Database
-from analogizer_service.store.folder import translated_file_errors
+from analogizer_service.store.disk import translated_file_errors
 from analogizer_service.store.records import Page, timestamp
 from analogizer_service.store.refs import check_name
 from analogizer_service.store.revision import NO_SLOTS, Change, Revision

@@ -4,53 +4,17 @@ A writer rings a bell that the machine's processes share, before it acknowledges
 bell on every lookup. Other machines poll, and keep what they last saw through an outage.
 """
 
-import mmap
-import os
-import random
 import threading
-import time
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from analogizer_service.store.background import OUTAGES
+from analogizer_service.store.bell import Bell
 from analogizer_service.store.database import Database
 from analogizer_service.store.refs import LIVE, no_model, no_version, parse_ref
 from analogizer_service.store.schema import aliases, models, versions
-
-BELL_FILE = "changes"
-_BELL_BYTES = 8
-_LOOKS_A_WAIT = 8
-
-
-class Bell:
-    """A few mapped bytes. Ringing writes random ones, which unlike counting needs no lock."""
-
-    def __init__(self, data_dir: Path) -> None:
-        descriptor = os.open(data_dir / BELL_FILE, os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            # Written rather than truncated: on a full disk, storing into a hole is fatal.
-            if os.fstat(descriptor).st_size < _BELL_BYTES:
-                os.write(descriptor, bytes(_BELL_BYTES))
-            self._bytes = mmap.mmap(descriptor, _BELL_BYTES)
-        finally:
-            os.close(descriptor)
-
-    def ring(self) -> None:
-        self._bytes[:] = random.randbytes(_BELL_BYTES)
-
-    def read(self) -> bytes:
-        return self._bytes[:]
-
-    def wait(self, heard: bytes, seconds: float) -> bytes:
-        """Sleep, but wake sooner if the bell no longer reads `heard`."""
-        for _ in range(_LOOKS_A_WAIT):
-            time.sleep(seconds / _LOOKS_A_WAIT)
-            if self.read() != heard:
-                break
-        return self.read()
 
 
 class Target(NamedTuple):

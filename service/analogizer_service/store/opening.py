@@ -3,9 +3,9 @@
 from analogizer_service.errors import CannotStart
 from analogizer_service.settings import Settings
 from analogizer_service.store.background import Repeating
+from analogizer_service.store.bell import Bell
 from analogizer_service.store.blobs import Blobs
 from analogizer_service.store.database import Database
-from analogizer_service.store.directory import Bell
 from analogizer_service.store.migration import upgrade
 from analogizer_service.store.registry import Models
 

@@ -10,9 +10,9 @@ import sqlalchemy as sa
 from analogizer.errors import InvalidInput
 from analogizer_service.errors import Conflict
 from analogizer_service.settings import Settings
+from analogizer_service.store.bell import Bell
 from analogizer_service.store.blobs import Blobs
 from analogizer_service.store.database import Database
-from analogizer_service.store.directory import Bell
 from analogizer_service.store.records import (
     Alias,
     DatasetRevision,

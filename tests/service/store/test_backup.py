@@ -1,10 +1,10 @@
 import pytest
 
 from analogizer.spec import inherit
+from analogizer_service.backup import back_up, restore
 from analogizer_service.errors import CannotStart, StoreUnreachable
 from analogizer_service.jobs.queue import Jobs
 from analogizer_service.settings import Settings
-from analogizer_service.store.backup import back_up, restore
 from tests.fits import answering
 
 

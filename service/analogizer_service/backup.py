@@ -17,7 +17,7 @@ from analogizer_service.settings import Settings
 from analogizer_service.store import schema
 from analogizer_service.store.blobs import BLOB_FOLDER
 from analogizer_service.store.database import CATALOGUE_FILE
-from analogizer_service.store.folder import sync, translated_file_errors
+from analogizer_service.store.disk import sync, translated_file_errors
 from analogizer_service.store.migration import checked_revision
 from analogizer_service.store.opening import Catalogue, migrate
 
