@@ -28,8 +28,8 @@ from analogizer_service.errors import (
     QueueFull,
     StoreUnreachable,
 )
-from analogizer_service.store.datasets import DatasetPin, load_table
-from analogizer_service.store.records import Job, Version
+from analogizer_service.store.records import DatasetPin, Job, Version
+from analogizer_service.store.revision import load_table
 
 blueprint = Blueprint("fits", __name__, url_prefix=f"{PREFIX}/models")
 
@@ -132,7 +132,7 @@ def _possible_labels(source: Source) -> list[Any]:
 def _check_if_small(pin: DatasetPin, label: str | None, spec: FitSpec) -> None:
     if pin["n_cells"] <= _MOST_CELLS_CHECKED_HERE:
         context = services()
-        table = load_table(context.store.blobs, pin, label, context.limits)
+        table = load_table(context.store.blobs.files, pin, label, context.limits)
         check_fit(table, spec, context.limits)
 
 

@@ -23,10 +23,9 @@ from analogizer_service.errors import Internal
 from analogizer_service.jobs.ledger import Work
 from analogizer_service.jobs.processes import out_of_memory
 from analogizer_service.settings import Settings
-from analogizer_service.store.blobs import Blobs
-from analogizer_service.store.database import Database
-from analogizer_service.store.datasets import load_table
+from analogizer_service.store.blobs import open_files
 from analogizer_service.store.disk import translated_file_errors
+from analogizer_service.store.revision import load_table
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +33,9 @@ _NICENESS = 10
 _PROGRESS_SECONDS = 0.1
 
 
-def prepare() -> None:
+def prepare(settings: Settings) -> None:
     """Done once in the nursery, for all its children."""
+    open_files(settings)  # imports the S3 client, if that is needed
     keep_blas_single_threaded()
     warm_up(fitting=True)
 
@@ -64,9 +64,8 @@ def run_fit(messages: Connection, settings: Settings) -> None:
 
 def _train(work: Work, messages: Connection, settings: Settings) -> Model:
     spec = inherit({}, work["spec"])
-    blobs = Blobs(Database(settings), settings)
     with translated_file_errors(settings.data_dir):
-        table = load_table(blobs, work["pin"], work["label"], settings.limits)
+        table = load_table(open_files(settings), work["pin"], work["label"], settings.limits)
     messages.send(("started", spec.time_limit))
     reported_at = time.monotonic()
 

@@ -1,17 +1,14 @@
 """The catalogue's record of each job. It is the truth; the queue only hands out the ids."""
 
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
 import sqlalchemy as sa
 
 from analogizer.errors import AnalogizerError
 from analogizer_service.store.database import Database
 from analogizer_service.store.opening import Catalogue
-from analogizer_service.store.records import Job, JobError, JobState, timestamp
+from analogizer_service.store.records import DatasetPin, Job, JobError, JobState, timestamp
 from analogizer_service.store.schema import jobs
-
-if TYPE_CHECKING:
-    from analogizer_service.store.datasets import DatasetPin
 
 UNFINISHED = ("queued", "running")
 RECORD = sa.select(*(column for column in jobs.c if column is not jobs.c.work))
@@ -25,7 +22,7 @@ class Work(TypedDict):
     """What to fit. `spec` has only the fields that the request gave."""
 
     spec: dict[str, Any]
-    pin: "DatasetPin"
+    pin: DatasetPin
     label: str | None
     promote: bool
 

@@ -83,7 +83,7 @@ def _exit_when_unwanted(lifeline: Connection) -> None:
     os._exit(1)
 
 
-def _warm_up(control: Connection) -> None:
+def _warm_up(control: Connection, settings: Settings) -> None:
     """This can take a minute if nothing is compiled yet, so watch for the trainer's death."""
     warm = threading.Event()
 
@@ -98,7 +98,7 @@ def _warm_up(control: Connection) -> None:
     watcher.start()
     from analogizer_service.jobs.child import prepare
 
-    prepare()
+    prepare(settings)
     warm.set()
     watcher.join()
     # A child's collector would otherwise touch, and so copy, every page that holds an object.
@@ -110,7 +110,7 @@ def main() -> None:
     with suppress(EOFError, ConnectionError):
         settings: Settings = control.recv()
         logs.configure(settings.log_level)
-        _warm_up(control)
+        _warm_up(control, settings)
         Nursery(control, settings).run()
     # Unloading the compiler takes longer than anything left to save.
     os._exit(0)

@@ -3,11 +3,12 @@
 import time
 import uuid
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
 from analogizer.errors import Stopped
+from analogizer.spec import FitSpec
 from analogizer_service.errors import Conflict, NotFound, QueueFull, StoreUnreachable
 from analogizer_service.jobs.broker import Broker
 from analogizer_service.jobs.heartbeat import live_trainers
@@ -23,13 +24,9 @@ from analogizer_service.jobs.ledger import (
 )
 from analogizer_service.settings import Settings
 from analogizer_service.store.opening import Catalogue
-from analogizer_service.store.records import Job, JobState, Page
+from analogizer_service.store.records import DatasetPin, Job, JobState, Page
 from analogizer_service.store.refs import check_name, is_name
 from analogizer_service.store.schema import jobs
-
-if TYPE_CHECKING:
-    from analogizer.spec import FitSpec
-    from analogizer_service.store.datasets import DatasetPin
 
 
 class Jobs:
@@ -41,8 +38,8 @@ class Jobs:
     def submit(
         self,
         name: str,
-        spec: "FitSpec",
-        pin: "DatasetPin",
+        spec: FitSpec,
+        pin: DatasetPin,
         label: str | None = None,
         promote: bool = True,
     ) -> Job:

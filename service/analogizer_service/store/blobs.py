@@ -40,8 +40,8 @@ class Blobs:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._grace = settings.sweep_after_seconds
-        self.copies = Copies(settings.data_dir.resolve() / "copies", settings.local_copies_bytes)
-        self.files = _open_files(settings, self.copies)
+        self.copies = Copies(settings)
+        self.files = open_files(settings)
 
     @contextmanager
     def staged(self, write: Writer) -> Iterator[str]:
@@ -142,7 +142,7 @@ def _batches(keys: Collection[str]) -> Iterator[list[str]]:
         yield batch
 
 
-def _open_files(settings: Settings, copies: Copies) -> Files:
+def open_files(settings: Settings) -> Files:
     if settings.storage_url is None:
         return Folder(settings.data_dir.resolve() / BLOB_FOLDER)
     url = urlsplit(settings.storage_url)
@@ -151,7 +151,7 @@ def _open_files(settings: Settings, copies: Copies) -> Files:
     if url.scheme == "s3":
         from analogizer_service.store.bucket import Bucket
 
-        return Bucket(settings.storage_url, copies)
+        return Bucket(settings.storage_url, Copies(settings))
     raise CannotStart(
         "ANALOGIZER_STORAGE_URL must look like s3://bucket/prefix or file:///path/to/folder. "
         "Leave it unset to keep files in the data folder."

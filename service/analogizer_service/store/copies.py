@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from analogizer_service.settings import Settings
 from analogizer_service.store.disk import check_room, scratch, sync, translated_file_errors
 
 # A file used this recently may be about to be opened. Once open, it outlives its name.
@@ -18,8 +19,9 @@ _ABANDONED_SECONDS = 24 * 3600
 class Copies:
     """A file's name is its blob's key, perhaps followed by `~` and what was derived from it."""
 
-    def __init__(self, root: Path, max_bytes: int) -> None:
-        self._root, self._max_bytes = root, max_bytes
+    def __init__(self, settings: Settings) -> None:
+        self._root = settings.data_dir.resolve() / "copies"
+        self._max_bytes = settings.local_copies_bytes
 
     def path(self, name: str) -> Path:
         return self._root / name

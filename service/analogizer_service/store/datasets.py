@@ -11,22 +11,19 @@ import numpy as np
 import sqlalchemy as sa
 from typing_extensions import TypedDict
 
-from analogizer.errors import InvalidTable
-from analogizer.limits import DEFAULT_LIMITS, Limits
 from analogizer.table import Cells, Options, Table, from_json
 from analogizer.table.appending import read_more
 from analogizer.table.cells import check_size
 from analogizer.table.columns import shown
-from analogizer.table.relabelling import relabel
 from analogizer.table.roles import check_classes
 from analogizer_service.errors import Conflict, NotFound
 from analogizer_service.settings import Settings
 from analogizer_service.store.blobs import Blobs
 from analogizer_service.store.database import Database
 from analogizer_service.store.disk import translated_file_errors
-from analogizer_service.store.records import Page, timestamp
+from analogizer_service.store.records import DatasetPin, Page, timestamp
 from analogizer_service.store.refs import check_name
-from analogizer_service.store.revision import NO_SLOTS, Change, Revision
+from analogizer_service.store.revision import NO_SLOTS, Change, Revision, load_table
 from analogizer_service.store.schema import datasets
 from analogizer_service.store.segments import FORMAT_VERSION, newer_format, write_segment
 from analogizer_service.store.summaries import (
@@ -44,16 +41,6 @@ _MOST_CELLS_MERGED = 4_000_000
 _MOST_ATTEMPTS = 100
 _LOCK_FILES = 256
 _EXISTS = datasets.c.summary.is_not(None)
-
-
-class DatasetPin(TypedDict):
-    """Names a revision's files for a job. Inline data has no name or revision."""
-
-    name: str | None
-    revision: int | None
-    keys: list[str]
-    n_rows: int
-    n_cells: int
 
 
 class _Manifest(TypedDict):
@@ -79,15 +66,6 @@ class _Entry(NamedTuple):
         }
 
 
-def load_table(
-    blobs: Blobs, pin: DatasetPin, label: str | None = None, limits: Limits = DEFAULT_LIMITS
-) -> Table:
-    table = Revision(blobs, pin["keys"]).whole()
-    if table.n_rows == 0:
-        raise InvalidTable("The dataset has no rows left. Append some.", ["dataset"])
-    return table if label is None else relabel(table, label, limits)
-
-
 class Datasets:
     def __init__(self, database: Database, blobs: Blobs, settings: Settings) -> None:
         self._database, self._blobs, self._limits = database, blobs, settings.limits
@@ -95,7 +73,7 @@ class Datasets:
 
     def put(self, name: str, table: Table) -> Dataset:
         check_name(name)
-        with self._staged(_all_of(table)) as key, self._database.write() as connection:
+        with self._staged(Change.of(table)) as key, self._database.write() as connection:
             manifest = _Manifest(format=FORMAT_VERSION, keys=[key], n_slots=table.n_rows)
             return self._commit(connection, name, summarise(table), manifest)
 
@@ -107,12 +85,7 @@ class Datasets:
             like, classes = revision.blank, entry.summary["classes"]
             rows = read_more(read(like), like, classes, self._limits)
             warnings[:] = rows.warnings
-            slots = revision.slots_of_ids(rows.ids) if rows.ids else np.full(rows.n_rows, -1)
-            is_new = slots < 0
-            slots[is_new] = entry.manifest["n_slots"] + np.arange(is_new.sum())
-            order = np.argsort(slots)
-            rows = rows if is_new.all() else rows.take(order)
-            return Change(replace(rows, warnings=like.warnings), slots[order], NO_SLOTS)
+            return revision.adding(replace(rows, warnings=like.warnings), entry.manifest["n_slots"])
 
         dataset = self._revise(name, change)
         return {**dataset, "warnings": dataset["warnings"] + warnings}
@@ -142,7 +115,7 @@ class Datasets:
     def rows(self, name: str, offset: int = 0, limit: int = 100) -> Page[DatasetRow]:
         entry = self._entry(name)
         total = entry.summary["n_rows"]
-        revision = Revision(self._blobs, entry.manifest["keys"])
+        revision = Revision(self._blobs.files, entry.manifest["keys"])
         slots = revision.slots_at(np.arange(offset, min(offset + limit, total)))
         return Page(items=row_items(revision.rows(slots), offset), total=total)
 
@@ -162,11 +135,11 @@ class Datasets:
     def stash(self, json_table: Any, label: str | None = None) -> DatasetPin:
         """Store inline data for a job, which must hold it within the sweeper's grace period."""
         table = from_json(json_table, Options(label=label), self._limits)
-        with self._staged(_all_of(table)) as key:
+        with self._staged(Change.of(table)) as key:
             return _pin(None, None, [key], summarise(table))
 
     def load(self, name: str, label: str | None = None) -> Table:
-        return load_table(self._blobs, self.pin(name), label, self._limits)
+        return load_table(self._blobs.files, self.pin(name), label, self._limits)
 
     def _entry(self, name: str) -> _Entry:
         check_name(name, "dataset")
@@ -188,7 +161,7 @@ class Datasets:
         with self._turn(name):
             for _ in range(_MOST_ATTEMPTS):
                 entry = self._entry(name)
-                revision = Revision(self._blobs, entry.manifest["keys"])
+                revision = Revision(self._blobs.files, entry.manifest["keys"])
                 if dataset := self._apply(entry, revision, make_change(entry, revision)):
                     return dataset
         raise Conflict(f"Other requests kept changing {name!r}, so this one did not. Try again.")
@@ -236,10 +209,6 @@ class Datasets:
 
 def _entries() -> sa.Select[Any]:
     return sa.select(*(datasets.c[field] for field in _Entry._fields)).where(_EXISTS)
-
-
-def _all_of(table: Table) -> Change:
-    return Change(table, np.arange(table.n_rows), NO_SLOTS)
 
 
 def _width(summary: Summary) -> int:

@@ -23,6 +23,16 @@ class DatasetRevision(TypedDict):
     revision: int
 
 
+class DatasetPin(TypedDict):
+    """Names a revision's files for a job. Inline data has no name or revision."""
+
+    name: str | None
+    revision: int | None
+    keys: list[str]
+    n_rows: int
+    n_cells: int
+
+
 class Version(ModelSummary):
     """One trained model. `dataset` is null if it was fitted on inline data or imported."""
 

@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from analogizer.errors import InvalidTable
 from analogizer.learner import Indices
+from analogizer.limits import Limits
 from analogizer.table import Table
 from analogizer.table.appending import concatenate
+from analogizer.table.relabelling import relabel
 from analogizer.table.roles import id_text
-from analogizer_service.store.blobs import Blobs
+from analogizer_service.store.blobs import Files
+from analogizer_service.store.records import DatasetPin
 from analogizer_service.store.segments import Segment
 
 NO_SLOTS: Indices = np.empty(0, np.int64)
@@ -24,6 +28,11 @@ class Change:
     rows: Table
     slots: Indices
     removed: Indices
+
+    @classmethod
+    def of(cls, table: Table) -> "Change":
+        """A new dataset's first segment."""
+        return cls(table, np.arange(table.n_rows), NO_SLOTS)
 
     def __len__(self) -> int:
         return len(self.slots) + len(self.removed)
@@ -46,8 +55,8 @@ def _in_order(tables: list[Table], slots: list[Indices]) -> tuple[Table, Indices
 
 
 class Revision:
-    def __init__(self, blobs: Blobs, keys: Sequence[str]) -> None:
-        self.segments = [Segment(blobs.path(key)) for key in keys]
+    def __init__(self, files: Files, keys: Sequence[str]) -> None:
+        self.segments = [Segment(files.path(key)) for key in keys]
 
     @cached_property
     def blank(self) -> Table:
@@ -95,6 +104,14 @@ class Revision:
             overridden = np.concatenate([overridden, segment.slots])
         return _in_order(tables[::-1], taken[::-1])[0]
 
+    def adding(self, rows: Table, n_slots: int) -> Change:
+        """A row takes the slot that its id has, or else the next after the `n_slots` so far."""
+        slots = self.slots_of_ids(rows.ids) if rows.ids else np.full(rows.n_rows, -1)
+        is_new = slots < 0
+        slots[is_new] = n_slots + np.arange(is_new.sum())
+        order = np.argsort(slots)
+        return Change(rows if is_new.all() else rows.take(order), slots[order], NO_SLOTS)
+
     def absorb(self, change: Change, most_rows: int) -> tuple[Change, int]:
         """Fold the last segments into `change` while they are about its size.
 
@@ -107,3 +124,10 @@ class Revision:
                 return change, position + 1
             change = change.after(Change(last.table(), last.slots, last.removed))
         return change, 0
+
+
+def load_table(files: Files, pin: DatasetPin, label: str | None, limits: Limits) -> Table:
+    table = Revision(files, pin["keys"]).whole()
+    if table.n_rows == 0:
+        raise InvalidTable("The dataset has no rows left. Append some.", ["dataset"])
+    return table if label is None else relabel(table, label, limits)

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from analogizer_service.errors import Conflict, StoreUnreachable
+from analogizer_service.settings import Settings
 from analogizer_service.store import schema
 from analogizer_service.store.copies import Copies
 
@@ -126,11 +127,11 @@ def test_an_empty_database_sweeps_none_of_anothers_files(
 
 
 def test_local_copies_stay_within_their_bound_and_go_with_their_blob(tmp_path):
-    copies = Copies(tmp_path, max_bytes=250)
+    copies = Copies(Settings(data_dir=tmp_path, local_copies_bytes=250))
     ages = {"new.blob": 0, "new.blob~rows": 100, "old.blob": 200, "gone.blob~rows": 0}
     for name, age in ages.items():
         with copies.adding(name) as file:
             file.write_bytes(bytes(100))
         os.utime(copies.path(name), (time.time() - age,) * 2)
     copies.trim(lambda keys: set(keys) - {"gone.blob"})
-    assert {path.name for path in tmp_path.iterdir()} == {"new.blob", "new.blob~rows"}
+    assert {path.name for path in (tmp_path / "copies").iterdir()} == {"new.blob", "new.blob~rows"}

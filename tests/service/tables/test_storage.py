@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from analogizer.errors import InvalidTable, OverLimit
+from analogizer.limits import DEFAULT_LIMITS
 from analogizer.table import json_cells
 from analogizer_service.errors import Conflict, StoreUnreachable
 from analogizer_service.settings import Settings
 from analogizer_service.store import migrate, open_store
-from analogizer_service.store.datasets import Datasets, load_table
+from analogizer_service.store.datasets import Datasets
+from analogizer_service.store.revision import load_table
 from analogizer_service.store.segments import Segment
 from analogizer_service.tables import read_cells
 from tests.harness import unique
@@ -75,7 +77,7 @@ def test_a_pin_keeps_its_revision(store):
     pin = store.datasets.pin(name := put(store, "x,label\n1,a\n"))
     append(store.datasets, name, "x,label\n2,b\n")
     store.datasets.delete(name)
-    assert contents(load_table(store.blobs, pin))["rows"] == [[1]]
+    assert contents(load_table(store.blobs.files, pin, None, DEFAULT_LIMITS))["rows"] == [[1]]
 
 
 def test_ids_with_one_checksum_are_told_apart(store):
