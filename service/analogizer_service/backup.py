@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from analogizer_service.errors import CannotStart
 from analogizer_service.jobs.broker import Broker
-from analogizer_service.jobs.ledger import UNFINISHED, is_small
+from analogizer_service.jobs.ledger import UNFINISHED
 from analogizer_service.settings import Settings
 from analogizer_service.store import schema
 from analogizer_service.store.blobs import BLOB_FOLDER
@@ -115,7 +115,7 @@ def _insert(target: Catalogue, keys: set[str], rows: Rows) -> None:
         connection.execute(schema.jobs.update().where(unfinished).values(state="queued"))
         for job in sorted(rows[schema.jobs], key=lambda job: job["created_at"]):
             if job["state"] in UNFINISHED:
-                broker.enqueue(connection, job["id"], is_small(job["work"]))
+                broker.enqueue(connection, job["id"], job["work"])
 
 
 def _check_empty(connection: sa.Connection) -> None:

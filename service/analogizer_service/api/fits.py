@@ -1,6 +1,5 @@
 """Fitting: queue the job, and wait a while for it."""
 
-import time
 from contextlib import nullcontext, suppress
 from typing import Any
 
@@ -36,7 +35,6 @@ blueprint = Blueprint("fits", __name__, url_prefix=f"{PREFIX}/models")
 # A larger table is left for the trainer to load and check, to spare the web worker.
 _MOST_CELLS_CHECKED_HERE = 2_000_000
 _SMALL_BODY_BYTES = 1 << 16
-_WAIT_SLICE_SECONDS = 3
 _FAILURES = [InvalidTable, NotConverged, NotSeparable, OutOfMemory, Interrupted, Stopped]
 
 
@@ -138,20 +136,12 @@ def _check_if_small(pin: DatasetPin, label: str | None, spec: FitSpec) -> None:
 
 def _awaited(job: Job, seconds: float) -> Job:
     context = services()
-    if seconds == 0 or not context.waiting_places.acquire(blocking=False):
+    if not context.waiting_places.acquire(blocking=False):
         return job
-    deadline = time.monotonic() + seconds
     try:
-        # The job outlives an outage or a stop, and an error would invite a second submission.
-        while job["finished_at"] is None and (left := deadline - time.monotonic()) > 0:
-            job = context.jobs.wait(job["id"], min(left, _WAIT_SLICE_SECONDS))
-            if context.stopping.is_set():
-                break
-    except StoreUnreachable:
-        pass
+        return context.jobs.wait(job, seconds, context.stopping)
     finally:
         context.waiting_places.release()
-    return job
 
 
 def _located(value: Any, status: int, path: str) -> Response:

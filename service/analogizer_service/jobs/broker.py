@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, WorkflowSerializationFormat
 
+from analogizer_service.jobs.ledger import Work
 from analogizer_service.store.database import Database, translated_errors
 
 _APPLICATION = "analogizer"
@@ -15,6 +16,8 @@ _APPLICATION_VERSION = "1"
 _WORKFLOW = "fit"
 # Small fits have a queue of their own, so that they never wait behind large ones.
 _SMALL, _LARGE = "small-fits", "large-fits"
+# A small fit usually takes under a second. A search fits many times, so it must be smaller still.
+_SMALL_ROWS, _SMALL_SEARCH_ROWS, _SMALL_CELLS = 5_000, 1_000, 500_000
 _POLL_SECONDS = {_SMALL: 0.05, _LARGE: 0.2}
 
 
@@ -29,13 +32,13 @@ class Broker:
             lazy=True,
         )
 
-    def enqueue(self, connection: sa.Connection, job_id: str, small: bool) -> None:
+    def enqueue(self, connection: sa.Connection, job_id: str, work: Work) -> None:
         self._client.enqueue_in_transaction(
             connection,
             {
                 "workflow_name": _WORKFLOW,
                 "workflow_id": job_id,
-                "queue_name": _SMALL if small else _LARGE,
+                "queue_name": _SMALL if _is_small(work) else _LARGE,
                 "app_version": _APPLICATION_VERSION,
                 "serialization_type": WorkflowSerializationFormat.PORTABLE,
             },
@@ -97,3 +100,8 @@ class Broker:
                 name=_WORKFLOW, load_input=False, load_output=False, **filters
             )
         return {workflow.workflow_id: workflow.executor_id for workflow in found}
+
+
+def _is_small(work: Work) -> bool:
+    most_rows = _SMALL_SEARCH_ROWS if work["spec"].get("search") else _SMALL_ROWS
+    return work["pin"]["n_rows"] <= most_rows and work["pin"]["n_cells"] <= _SMALL_CELLS

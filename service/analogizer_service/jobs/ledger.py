@@ -12,8 +12,6 @@ from analogizer_service.store.schema import jobs
 
 UNFINISHED = ("queued", "running")
 RECORD = sa.select(*(column for column in jobs.c if column is not jobs.c.work))
-# A small fit usually takes under a second. A search fits many times, so it must be smaller still.
-SMALL_ROWS, SMALL_SEARCH_ROWS, SMALL_CELLS = 5_000, 1_000, 500_000
 # Few enough that other writes hardly wait.
 _FORGOTTEN_AT_ONCE = 5_000
 
@@ -25,11 +23,6 @@ class Work(TypedDict):
     pin: DatasetPin
     label: str | None
     promote: bool
-
-
-def is_small(work: Work) -> bool:
-    most_rows = SMALL_SEARCH_ROWS if work["spec"].get("search") else SMALL_ROWS
-    return work["pin"]["n_rows"] <= most_rows and work["pin"]["n_cells"] <= SMALL_CELLS
 
 
 def job_record(row: sa.Row[Any]) -> Job:

@@ -1,5 +1,6 @@
 """Submitting, following and cancelling fits."""
 
+import threading
 import time
 import uuid
 from contextlib import suppress
@@ -19,7 +20,6 @@ from analogizer_service.jobs.ledger import (
     error_record,
     finish,
     holder,
-    is_small,
     job_record,
 )
 from analogizer_service.settings import Settings
@@ -60,23 +60,24 @@ class Jobs:
                     id=job_id, model=name, work=work, created_at=self._database.clock, **new
                 )
             )
-            self._broker.enqueue(connection, job_id, is_small(work))
+            self._broker.enqueue(connection, job_id, work)
             return _find(connection, job_id)
 
     def get(self, job_id: str) -> Job:
         with self._database.read() as connection:
             return self._announced([_find(connection, job_id)])[0]
 
-    def wait(self, job_id: str, seconds: float) -> Job:
-        """The job once it has ended, or as last seen when the time is up."""
-        started = time.monotonic()
-        heard, job = self._store.bell.read(), self.get(job_id)
-        while job["state"] in UNFINISHED and (waited := time.monotonic() - started) < seconds:
+    def wait(self, job: Job, seconds: float, stopping: threading.Event) -> Job:
+        """The job once it has ended, or as last seen when the time is up or the server stops."""
+        started, heard = time.monotonic(), self._store.bell.read()
+        while job["state"] in UNFINISHED and not stopping.is_set():
+            if (waited := time.monotonic() - started) >= seconds:
+                break
             # A trainer on this machine rings when it is done. One elsewhere has to be asked.
             heard = self._store.bell.wait(heard, min(0.04 + waited / 10, 0.5, seconds - waited))
             # The job outlives an outage, and an error would invite the client to submit it again.
             with suppress(StoreUnreachable):
-                job = self.get(job_id)
+                job = self.get(job["id"])
         return job
 
     def cancel(self, job_id: str) -> Job:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from analogizer_service.jobs.attempt import run_job
 from analogizer_service.jobs.heartbeat import BEAT_SECONDS, Heartbeat, live_trainers
-from analogizer_service.jobs.ledger import UNFINISHED, forget_finished, is_small
+from analogizer_service.jobs.ledger import UNFINISHED, forget_finished
 from analogizer_service.jobs.processes import STOP_SIGNALS, FitProcesses
 from analogizer_service.settings import Settings
 from analogizer_service.store.background import OUTAGES, Repeating
@@ -107,7 +107,7 @@ class Trainer:
         stranded = jobs.select().where(jobs.c.id.in_(unlisted), unfinished)
         with self._catalogue.database.write() as connection:
             for job in connection.execute(stranded).all():
-                self._broker.enqueue(connection, job.id, is_small(job.work))
+                self._broker.enqueue(connection, job.id, job.work)
 
     def _leave(self) -> None:
         with suppress(*OUTAGES):

@@ -1,5 +1,6 @@
 """The queue with no trainer behind it."""
 
+import threading
 from contextlib import closing
 
 import pytest
@@ -52,7 +53,10 @@ def test_jobs_are_listed_newest_first_and_can_be_filtered(jobs, submit):
 
 
 def test_waiting_gives_up_with_the_job_as_it_stands(jobs, submit):
-    assert jobs.wait(submit(), 0.05)["state"] == "queued"
+    job, stopping = jobs.get(submit()), threading.Event()
+    assert jobs.wait(job, 0.05, stopping)["state"] == "queued"
+    stopping.set()
+    assert jobs.wait(job, 3600, stopping)["state"] == "queued"
 
 
 def test_a_job_whose_data_is_gone_is_not_queued(jobs, submit):
