@@ -99,6 +99,8 @@ def _settings(options: dict[str, Any]) -> Iterator[Settings]:
         settings = Settings(**given)
     except ValidationError as error:
         raise click.ClickException(_bad_setting(error, given)) from None
+    # The trainer and the compiler are child processes, and must come to the same settings.
+    os.environ.update({ENV_PREFIX + name.upper(): str(value) for name, value in given.items()})
     logs.configure(settings.log_level)
     _warn_of_misspellings()
     try:

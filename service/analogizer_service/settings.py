@@ -14,6 +14,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
 )
+from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from analogizer.limits import DEFAULT_LIMITS, Limits
@@ -31,6 +32,13 @@ def is_loopback(host: str) -> bool:
 
 def _split(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _unless_service_link(value: Any) -> Any:
+    """For a Service named analogizer, Kubernetes sets ANALOGIZER_PORT=tcp://… in every pod."""
+    if isinstance(value, str) and value.startswith("tcp://"):
+        raise PydanticUseDefault
+    return value
 
 
 def _host(text: str) -> str:
@@ -63,7 +71,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True)
 
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: Annotated[int, BeforeValidator(_unless_service_link)] = Field(8000, ge=0, le=65535)
     workers: int | None = Field(None, ge=1, le=256)
     client_timeout: PositiveFloat = 30
 

@@ -30,7 +30,7 @@ def serve(settings: Settings, with_trainer: bool) -> None:
     gc.disable()
     _prepare(settings)
     # The trainer warms up while this process does, so that the first fit need not wait for it.
-    with TrainerProcess(settings) if with_trainer else nullcontext() as trainer, metrics_folder():
+    with TrainerProcess() if with_trainer else nullcontext() as trainer, metrics_folder():
         from analogizer.parallel import keep_blas_single_threaded
         from analogizer_service.server.compiling import load_loops
         from analogizer_service.server.master import Application, Master

@@ -9,8 +9,6 @@ import threading
 import time
 from typing import Self
 
-from analogizer_service.settings import ENV_PREFIX, Settings
-
 _LONGEST_PAUSE = 30
 _STOP_SECONDS = 8
 
@@ -23,8 +21,7 @@ def own_command(name: str) -> list[str]:
 
 
 class TrainerProcess:
-    def __init__(self, settings: Settings) -> None:
-        self._environment = os.environ | {f"{ENV_PREFIX}DATA_DIR": str(settings.data_dir)}
+    def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._started = self._next_start = self._pause = 0.0
         self._owner = os.getpid()
@@ -53,8 +50,7 @@ class TrainerProcess:
         # The child inherits the mask, so Ctrl-C reaches it only as our orderly SIGTERM.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
-            command = own_command("trainer")
-            return subprocess.Popen(command, env=self._environment, stdin=subprocess.DEVNULL)
+            return subprocess.Popen(own_command("trainer"), stdin=subprocess.DEVNULL)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from analogizer_service.settings import Settings
 from tests.harness import COMMAND, Server, Trainer, environment, free_port, is_running, wait_until
 from tests.service.web.helpers import API, LINE, connect, fit, head, problem, read_reply
 
@@ -49,6 +50,12 @@ def test_a_bad_setting_gets_one_sentence_that_names_it(tmp_path, arguments, sett
     assert named in refusal(tmp_path, *arguments, **settings)
 
 
+def test_the_address_that_kubernetes_puts_in_the_port_variable_is_passed_over(monkeypatch):
+    for value, port in ("tcp://127.0.0.1:80", 8000), ("80", 80):
+        monkeypatch.setenv("ANALOGIZER_PORT", value)
+        assert Settings().port == port
+
+
 def test_a_trainer_whose_database_is_away_says_so_and_exits(tmp_path):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -57,7 +64,8 @@ def test_a_trainer_whose_database_is_away_says_so_and_exits(tmp_path):
 
 
 def test_a_dead_trainer_is_replaced_and_sigterm_finishes_requests_and_leaves_nothing(tmp_path):
-    with Server(tmp_path) as server, server.client() as client:
+    # The trainer, too, must go by the option and not by the variable that it overrides.
+    with Server(tmp_path, "--workers", "2", workers="auto") as server, server.client() as client:
         (first,) = wait_until(lambda: trainers(server))
         first.kill()
         name = fit(client)
