@@ -142,7 +142,7 @@ class Datasets:
         return load_table(self._blobs.files, self.pin(name), label, self._limits)
 
     def _entry(self, name: str) -> _Entry:
-        check_name(name, "dataset")
+        check_name(name, "dataset", within=())  # a name in the path has been checked by now
         with self._database.read() as connection:
             row = connection.execute(_entries().where(datasets.c.name == name)).first()
         if row is None:

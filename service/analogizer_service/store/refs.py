@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from analogizer.errors import InvalidInput
+from analogizer.errors import InvalidInput, Location
 from analogizer_service.errors import NotFound
 
 LIVE = "live"
@@ -32,12 +32,12 @@ def is_name(name: str) -> bool:
     return _NAME.fullmatch(name) is not None
 
 
-def check_name(name: str, field: str = "name") -> None:
+def check_name(name: str, field: str = "name", within: Location = ("path",)) -> None:
     if not is_name(name):
         raise InvalidInput(
             f"{name[:110]!r} cannot be used as a name. Use up to 100 letters, digits, dots, dashes "
             "and underscores, starting with a letter or digit.",
-            loc=["path", field],
+            loc=[*within, field],
         )
 
 

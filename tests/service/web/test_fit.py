@@ -74,6 +74,11 @@ def test_a_bad_name_or_wait_gets_422(api, path):
     assert problem(api.post(f"{API}/models/{path}", json={"data": LINE}), 422)["errors"]
 
 
+def test_a_bad_dataset_name_points_at_its_field(api):
+    reply = api.post(f"{API}/models/m/fit", json={"dataset": "my data"})
+    assert [fault["loc"] for fault in problem(reply, 422)["errors"]] == [["dataset"]]
+
+
 def test_from_refits_the_newest_rows_with_the_same_settings_and_label(api):
     dataset = unique()
     api.put(f"{API}/datasets/{dataset}?label=side", content=TWO_LABELS).raise_for_status()
