@@ -82,6 +82,34 @@ def test_a_refused_or_failed_fit_shows_the_reason(tab, api):
     expect(page.get_by_role("alert")).to_contain_text("not_separable")
 
 
+def test_fitting_again_keeps_sigma_and_the_weights_of_labels(tab, api):
+    name = upload(api)
+    first = fit(api, name, sigma=2, class_weight={"oolong": 3}, cv=5)
+    page = tab.open(f"models/{name}")
+    link(page, "Fit again").click()
+    expect(field(page, "Sigma")).to_have_value("2")
+    button(page, "Fit").click()
+    page.wait_for_url(f"**/{name}@2")
+    assert api.get(f"/api/v1/models/{name}").json()["params"] == first["params"]
+
+
+def test_a_model_whose_dataset_is_gone_asks_for_one_and_can_lend_its_settings(tab, api):
+    name, other = upload(api), upload(api)
+    first = fit(api, name, algorithm="knn", k=3)
+    api.delete(f"/api/v1/datasets/{name}")
+    page = tab.open(f"models/{name}")
+    link(page, "Fit again").click()
+    expect(field(page, "Dataset")).to_have_value("")
+    field(page, "Dataset").select_option(other)
+    field(page, "k").fill("9")
+    field(page, "Same settings as").fill(f"{name}@1")
+    expect(field(page, "k")).to_have_count(0)
+    button(page, "Fit").click()
+    page.wait_for_url(f"**/{name}@2")
+    second = api.get(f"/api/v1/models/{name}").json()
+    assert (second["params"], second["dataset"]["name"]) == (first["params"], other)
+
+
 def test_a_long_fit_shows_its_progress_and_can_be_cancelled(tab, api):
     random = np.random.default_rng(0)
     noise = {"rows": random.random((4000, 8)).tolist(), "labels": [0, 1] * 2000}

@@ -30,7 +30,11 @@ function fitForm(datasets, query) {
   const shown = new Map(Object.values(GROUPS).flat().map((each) => [each, controlOf(each, query)]));
   const group = (name) => h("div", { class: "fields" }, GROUPS[name].map((each) => shown.get(each)));
   const values = () => Object.fromEntries(new FormData(element));
-  const request = () => ({ ...source.request(), ...requestOf(values()) });
+
+  function request() {
+    const settings = requestOf(values());
+    return { ...source.request("from" in settings), ...settings };
+  }
 
   function update() {
     const now = values();
@@ -62,10 +66,14 @@ function controlOf(each, query) {
 
 /** The dataset, its label and the model's name, which follows the dataset's until it is edited. */
 function sourceFields(datasets, query) {
-  const dataset = select(datasets.map(({ name }) => name), query.get("dataset"), { name: "dataset", oninput: adopt });
+  const names = datasets.map(({ name }) => name);
+  // A model whose dataset is gone must not be fitted again on whichever comes first.
+  const mustChoose = query.has("name") && !names.includes(query.get("dataset"));
+  const options = mustChoose ? [["", "Choose a dataset…"], ...names] : names;
+  const dataset = select(options, query.get("dataset"), { name: "dataset", required: true, oninput: adopt });
   const label = select([], null, { name: "label", required: true });
   const name = h("input", { ...NAME_RULE, value: query.get("name") });
-  const chosen = () => datasets[dataset.selectedIndex];
+  const chosen = () => datasets.find(({ name }) => name === dataset.value) ?? { label: null, columns: [] };
 
   function adopt() {
     fill(label, optionsOf(labelChoices(chosen()), query.get("label")));
@@ -77,7 +85,11 @@ function sourceFields(datasets, query) {
   return {
     element: h("div", { class: "fields three" }, field("Dataset", dataset), field("Label", label), field("Model name", name)),
     path: () => ["models", name.value, "fit"],
-    request: () => ({ dataset: dataset.value, ...(label.value !== (chosen().label ?? "") && { label: label.value }) }),
+    // A fit that inherits would otherwise take the other version's label, not the one shown.
+    request: (inherits) => ({
+      dataset: dataset.value,
+      ...((inherits || label.value !== (chosen().label ?? "")) && { label: label.value }),
+    }),
   };
 }
 
