@@ -13,7 +13,7 @@ const MOST_IN_LEGEND = 24;
 
 export const colourOf = (code) => `class-${code % COLOURS}`;
 
-export const shapeOf = (code, area) => d3.symbol(SHAPES[code % SHAPES.length], area)();
+const shapeOf = (code, area) => d3.symbol(SHAPES[code % SHAPES.length], area)();
 
 /** A small drawing that goes beside text. `draw` gets its SVG, with the origin at the centre. */
 function swatch(draw) {
@@ -21,7 +21,7 @@ function swatch(draw) {
     .attr("aria-hidden", true).call(draw).node();
 }
 
-export const classMark = (code) =>
+const classMark = (code) =>
   swatch((svg) => svg.append("path").attr("class", `mark ${colourOf(code)}`).attr("d", shapeOf(code, 80)));
 
 const chip = (mark, text) => h("span", { class: "chip" }, mark, h("span", { class: "text" }, text));
