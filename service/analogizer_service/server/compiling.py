@@ -1,9 +1,10 @@
-"""Has every loop compiled before the first request, once for each version and processor."""
+"""Has every loop compiled before the first request, once for each release, Python and processor."""
 
 import hashlib
 import logging
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def _stamp() -> Path:
     processor = (
         os.environ.get("NUMBA_CPU_NAME") or llvmlite.binding.get_host_cpu_features().flatten()
     )
-    digest.update(f"{numba.__version__} {processor}".encode())
+    digest.update(f"{sys.implementation.cache_tag} {numba.__version__} {processor}".encode())
     return _cache_folder() / f"compiled-{digest.hexdigest()[:16]}"
 
 

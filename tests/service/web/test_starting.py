@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from analogizer.parallel import core_count
+from analogizer_service.server import compiling
 from tests.harness import Server, with_own_mounts
 
 COUNT_THREADS = """
@@ -25,6 +26,12 @@ def workers_and_trainers(server):
 def test_the_trainer_starts_before_the_workers_so_that_it_is_warm_sooner(strict_server):
     workers, (trainer,) = workers_and_trainers(strict_server)
     assert trainer.create_time() < min(worker.create_time() for worker in workers)
+
+
+def test_loops_compiled_for_one_python_do_not_count_for_another(monkeypatch):
+    ours = compiling._stamp()
+    monkeypatch.setattr(sys.implementation, "cache_tag", "cpython-399")
+    assert compiling._stamp() != ours
 
 
 def test_workers_and_threads_follow_a_cpu_quota(tmp_path):
