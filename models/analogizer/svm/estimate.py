@@ -7,7 +7,7 @@ from analogizer.learner import Arrays, Floats, Indices, Share
 from analogizer.parts import frozen, map_parts
 from analogizer.svm import exact, points
 from analogizer.svm.fitted import Coefficients
-from analogizer.svm.points import Points, Terms
+from analogizer.svm.points import Points
 from analogizer.svm.rounding import (
     VALUE_ERROR,
     Precision,
@@ -15,6 +15,7 @@ from analogizer.svm.rounding import (
     machine_errors,
     twins_among,
 )
+from analogizer.svm.terms import Terms
 
 # Fewer queries than this would leave most of a panel empty, so support vectors fill the panels.
 _FEW = 12
@@ -89,7 +90,7 @@ def _prepare(
     kernel: Kernel, rows: Floats, order: Indices, centre: Floats, coefficients: Coefficients
 ) -> Arrays:
     """The support vectors and their terms, in the first precision whose errors are small enough."""
-    places, machines = np.argsort(order)[coefficients.rows], coefficients.machines
+    coefficients = coefficients._replace(rows=frozen(np.argsort(order).take(coefficients.rows)))
     for precision in _PRECISIONS[: 3 if kernel.shape == DECAY else 2]:
         support = Points.of(kernel, rows, precision.origin(centre), precision.dtype, order)
         norms = support.norms[: len(rows)].astype(np.float64)
@@ -97,18 +98,18 @@ def _prepare(
             continue
         with np.errstate(all="ignore"):
             load = np.ones(len(rows)) if precision is Precision.DIFFERENCES else kernel.load(norms)
-            twins = twins_among(support.rows[: len(rows)])[places]
-            errors = machine_errors(precision, coefficients, load[places], twins, support.nonzeros)
+            twins = twins_among(support.rows[: len(rows)])
+            errors = precision.unit * machine_errors(coefficients, load, twins, support.nonzeros)
             if errors.max() * kernel.exposure(norms).mean() <= VALUE_ERROR:
                 break
-    terms = Terms.of(machines, places, coefficients.values, len(rows))
+    terms = Terms.of(coefficients, len(rows))
     by_blas = support.suits_blas(precision.applied_to(kernel))
     return {
         "precision": np.array([_PRECISIONS.index(precision)]),
         "rows": support.rows,
         "norms": support.norms,
         "nonzeros": np.array([support.nonzeros]),
-        "places": places,
+        "places": coefficients.rows,
         "errors": errors,
         **terms._asdict(),
         **({} if by_blas else {"panels": support.panels}),

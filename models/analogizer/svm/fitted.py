@@ -46,6 +46,22 @@ class Solved(NamedTuple):
         rows, values, slack, at_bound, intercept = self[:5]
         return Solved(rows, -values, slack, at_bound, -intercept, *self[5:])
 
+    def numbered(self, number: int) -> "Solutions":
+        return Solutions(np.array([[number, len(self.rows), *self[4:]]], np.float64), *self[:4])
+
+
+class Solutions(NamedTuple):
+    """Several machines, with their terms end to end: thousands cost no more Python than one.
+
+    `figures` has a line for each: its number, its count of terms, and the figures of `Solved`.
+    """
+
+    figures: Floats
+    rows: Indices
+    values: Floats
+    slack: Floats
+    at_bound: np.ndarray
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -69,14 +85,24 @@ class Fitted:
     steps: Indices
 
     @classmethod
-    def of(cls, machines: Sequence[Solved], y: Indices, centre: Floats) -> "Fitted":
-        columns = list(zip(*machines, strict=True))
-        rows, *terms = map(np.concatenate, columns[:4])
+    def of(
+        cls, parts: Sequence[Solutions], wanted: Indices, y: Indices, centre: Floats
+    ) -> "Fitted":
+        """The machines with the numbers `wanted`, in that order."""
+        figures, *terms = map(np.concatenate, zip(*parts, strict=True))
+        numbers, counts = figures[:, :2].T.astype(np.int64)
+        by_number = numbers.argsort()
+        order = by_number[numbers[by_number].searchsorted(wanted)]
+        starts = np.append(0, counts[order].cumsum())
+        if not np.array_equal(numbers, wanted):
+            shifts = counts.cumsum()[order] - starts[1:]
+            places = shifts.repeat(counts[order]) + np.arange(starts[-1])
+            terms = [term.take(places) for term in terms]
         is_kept = np.zeros(len(y), bool)
-        is_kept[rows] = True
-        kept, positions = np.flatnonzero(is_kept), np.cumsum(is_kept)[rows] - 1
-        starts = np.cumsum([0, *map(len, columns[0])])
-        return cls(kept, y[kept], centre, starts, positions, *terms, *map(np.array, columns[4:]))
+        is_kept[terms[0]] = True
+        kept, terms[0] = np.flatnonzero(is_kept), (is_kept.cumsum() - 1).take(terms[0])
+        *each, steps = figures[order, 2:].T.copy()
+        return cls(kept, y[kept], centre, starts, *terms, *each, steps.astype(np.int64))
 
     @property
     def coefficients(self) -> Coefficients:

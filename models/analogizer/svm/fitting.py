@@ -1,10 +1,12 @@
 """Fitting an SVM: every machine of one model, or of every candidate in one fold of a search."""
 
+import numpy as np
+
 from analogizer.learner import Floats, Indices
 from analogizer.limits import DEFAULT_LIMITS, Limits
 from analogizer.monitor import Monitor
 from analogizer.parallel import single_threaded_blas
-from analogizer.svm.fitted import Fitted, Solved
+from analogizer.svm.fitted import Fitted, Solutions
 from analogizer.svm.formulations import Formulation, Problem
 from analogizer.svm.learner import SVM
 from analogizer.svm.machines import sides_of
@@ -12,7 +14,7 @@ from analogizer.svm.requirements import check, check_data
 from analogizer.svm.scheduling import map_problems, problem_sizes
 from analogizer.svm.search import held_out_decisions
 from analogizer.svm.settings import SVMSettings
-from analogizer.svm.small_pairs import solve_small_pairs
+from analogizer.svm.small_pairs import SmallPairs
 
 __all__ = ["check", "fit_svm", "held_out_decisions"]
 
@@ -34,13 +36,12 @@ def fit_svm(
     monitors = monitor.split([size**2 for size in sizes])
     with single_threaded_blas():
         formulation = Formulation(settings, X, monitor)
-        easy = solve_small_pairs(formulation, sides, sizes, y, weights, [settings], monitors)
+        pairs = SmallPairs(formulation, sides, sizes, y, weights, [settings], monitors)
 
-        def solve(machine: int) -> Solved:
-            if easy[machine]:
-                return easy[machine][0]
+        def solve(machine: int) -> Solutions:
             problem = Problem(formulation, sides[machine], y, weights, limits)
-            return problem.solve(settings, monitors[machine])
+            return problem.solve(settings, monitors[machine]).numbered(machine)
 
-        fitted = Fitted.of(map_problems(solve, sizes), y, formulation.centre)
+        parts = pairs.solve() + map_problems(solve, pairs.unfinished())
+        fitted = Fitted.of(parts, np.arange(len(sides)), y, formulation.centre)
         return SVM(settings, n_classes, fitted, fitted.kept_rows(settings.kernel_function, X))

@@ -13,7 +13,8 @@ from analogizer.kernels import DECAY, Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.parts import aligned_empty, frozen
 from analogizer.svm import points, tiles
-from analogizer.svm.points import Points, Terms, padded
+from analogizer.svm.points import Points, padded
+from analogizer.svm.terms import Terms
 
 
 class Gram(Protocol):

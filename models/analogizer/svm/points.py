@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from analogizer.kernels import EXPANDED, MANHATTAN, Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.parts import aligned_empty, frozen, map_parts
 from analogizer.svm import tiles
+from analogizer.svm.terms import Terms
 from analogizer.svm.tiles import CHUNK, PADDING, PANEL_BYTES
 
 # Up to this many non-zeros in a row, the panel loops beat BLAS and single rows are cheap.
@@ -21,34 +22,6 @@ _TILE = 512  # the side of a BLAS tile
 
 def padded(count: int) -> int:
     return -(-count // PADDING) * PADDING
-
-
-class Terms(NamedTuple):
-    """The weights of several sums over rows, as runs: one sum's terms within one chunk of rows."""
-
-    chunk_runs: Indices
-    run_sums: Indices
-    run_starts: Indices
-    lines: Indices
-    weights: Floats
-
-    @classmethod
-    def of_one_sum(cls, weights: Floats) -> "Terms":
-        count = len(weights)
-        runs = np.arange(-(-count // CHUNK) + 1)
-        starts = np.minimum(runs * CHUNK, count)
-        return cls(runs, runs * 0, starts, np.arange(count) % CHUNK, weights)
-
-    @classmethod
-    def of(cls, sums: Indices, rows: Indices, weights: Floats, n_rows: int) -> "Terms":
-        """Term t adds weights[t] · k(row rows[t], ·) to sum sums[t]. `sums` must be ascending."""
-        chunks = rows // CHUNK
-        order = np.argsort(chunks.astype(np.min_scalar_type(n_rows // CHUNK)), kind="stable")
-        chunks, sums = chunks[order], sums[order]
-        starts = np.flatnonzero(np.diff(chunks, prepend=-1) | np.diff(sums, prepend=-1))
-        chunk_runs = np.searchsorted(chunks[starts], np.arange(-(-n_rows // CHUNK) + 1))
-        ends = np.append(starts, len(rows))
-        return cls(chunk_runs, sums[starts], ends, rows[order] % CHUNK, weights[order])
 
 
 @dataclass

@@ -6,10 +6,10 @@ u·pᵢ·|βⱼ|qⱼ, where u is the unit roundoff. The multiples below are meas
 
 import math
 from enum import Enum
-from typing import Any
 
 import numpy as np
 
+from analogizer.compiled import compiled
 from analogizer.kernels import Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.svm.fitted import Coefficients
@@ -32,6 +32,10 @@ class Precision(Enum):
     def unit(self) -> float:
         return 2.0**-24 if self is Precision.SINGLE else 2.0**-53
 
+    def allowance(self, tol: float) -> float:
+        """The most u·p·Σ|β|q may be. Nothing checks float64, so there it is far below `tol`."""
+        return 1e-2 if self is Precision.SINGLE else min(1e-5, tol / 100)
+
     def origin(self, centre: Floats) -> Floats:
         """Differences need no centre, and subtracting one would round."""
         return np.zeros(len(centre)) if self is Precision.DIFFERENCES else centre
@@ -40,38 +44,36 @@ class Precision(Enum):
         return kernel.by_differences() if self is Precision.DIFFERENCES else kernel
 
 
-def float64_allowance(tol: float) -> float:
-    """The most u·p·Σ|β|q may be in float64. Nothing checks float64, so it is far below `tol`."""
-    return min(1e-5, tol / 100)
-
-
-def error_bound(mass: Any, squares: Any, width: float) -> Any:
+@compiled()
+def error_bound(mass: float, squares: float, width: float) -> float:
     """The error of a sum in units of u·pᵢ, given Σ and Σ² of its terms' |βⱼ|qⱼ.
 
     The first part covers errors that lean one way. The second covers those that are independent,
     which grow with the number of products in a measure, `width`.
     """
-    return mass / 4 + (8 + math.sqrt(width)) * np.sqrt(squares)
+    return mass / 4 + (8 + math.sqrt(width)) * math.sqrt(squares)
 
 
+@compiled()
 def machine_errors(
-    precision: Precision, coefficients: Coefficients, loads: Floats, twins: Indices, width: float
+    coefficients: Coefficients, loads: Floats, twins: Indices, width: float
 ) -> Floats:
-    """Each machine's error in units of pᵢ. `loads` and `twins` have an entry for each term."""
-    _, _, values, intercepts = coefficients
-    machines, n_machines, n_twins = coefficients.machines, len(intercepts), twins.max() + 1
-    total = np.bincount(machines, np.abs(values), n_machines)
-    mass = np.bincount(machines, np.abs(values) * loads, n_machines)
-    # Equal rows round alike, so their terms count as one.
-    if n_twins == coefficients.rows.max() + 1:
-        squares = np.bincount(machines, (values * loads) ** 2, n_machines)
-    else:
-        groups, members = np.unique(machines * n_twins + twins, return_inverse=True)
-        merged = np.bincount(members, values * loads)
-        squares = np.bincount(groups // n_twins, merged**2, n_machines)
-    # The query's own rounding scales all terms together, and near f = 0 they sum to −b.
-    shared = 8 * mass * np.minimum(1, (1 + np.abs(intercepts)) / np.maximum(total, 1))
-    return precision.unit * (error_bound(mass, squares, width) + shared)
+    """Each machine's error in units of u·pᵢ. `loads` and `twins` have an entry for each row."""
+    starts, rows, values, intercepts = coefficients
+    errors, merged = np.empty(len(intercepts)), np.zeros(len(twins))
+    for m in range(len(errors)):
+        total = mass = squares = 0.0
+        for t in range(starts[m], starts[m + 1]):
+            size = values[t] * loads[rows[t]]
+            total, mass = total + abs(values[t]), mass + abs(size)
+            merged[twins[rows[t]]] += size  # Equal rows round alike, so their terms count as one.
+        for t in range(starts[m], starts[m + 1]):
+            twin = twins[rows[t]]
+            squares, merged[twin] = squares + merged[twin] * merged[twin], 0.0
+        # The query's own rounding scales all terms together, and near f = 0 they sum to −b.
+        shared = 8 * mass * min(1.0, (1 + abs(intercepts[m])) / max(total, 1.0))
+        errors[m] = error_bound(mass, squares, width) + shared
+    return errors
 
 
 def twins_among(rows: Floats) -> Indices:

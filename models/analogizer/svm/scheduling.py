@@ -1,6 +1,6 @@
 """Keeping every core busy: a problem on each, or all of them on one problem."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -22,14 +22,10 @@ def problem_sizes(sides: Sequence[Sides], y: Indices) -> list[int]:
     return [len(y) if other is None else counts[own] + counts[other] for own, other in sides]
 
 
-def map_problems(solve: Callable[[int], Result], sizes: Sequence[int]) -> list[Result]:
-    """`solve` each position, largest first. A large one that would run alone gets every core."""
-    order = sorted(range(len(sizes)), key=lambda position: -sizes[position])
-    if sizes[order[0]] < _THREADED_FROM:
-        alone = order
-    else:
-        alone = [each for each in order[: len(order) % free_cores()] if sizes[each] >= _SHARED_FROM]
-    results = {position: solve(position) for position in alone}
-    together = order[len(alone) :]
-    results.update(zip(together, parallel_map(solve, together), strict=True))
-    return [results[position] for position in range(len(sizes))]
+def map_problems(solve: Callable[[int], Result], sizes: Mapping[int, int]) -> list[Result]:
+    """`solve` each key, largest first. A large one that would run alone gets every core."""
+    order = sorted(sizes, key=lambda key: -sizes[key])
+    if max(sizes.values(), default=0) < _THREADED_FROM:
+        return list(map(solve, order))
+    n_alone = sum(sizes[key] >= _SHARED_FROM for key in order[: len(order) % free_cores()])
+    return [*map(solve, order[:n_alone]), *parallel_map(solve, order[n_alone:])]

@@ -20,14 +20,14 @@ from analogizer.limits import DEFAULT_LIMITS, Limits
 from analogizer.monitor import Monitor
 from analogizer.parallel import single_threaded_blas
 from analogizer.svm.expansion import Expansion
-from analogizer.svm.fitted import Fitted, Solved
+from analogizer.svm.fitted import Fitted, Solutions, Solved
 from analogizer.svm.formulations import Formulation, Problem
-from analogizer.svm.machines import decide, sides_of
+from analogizer.svm.machines import Sides, decide, sides_of
 from analogizer.svm.requirements import check_data
 from analogizer.svm.scheduling import map_problems, problem_sizes
 from analogizer.svm.settings import SVMSettings
 from analogizer.svm.shared_matrix import SharedMatrix, is_worth_sharing
-from analogizer.svm.small_pairs import solve_small_pairs
+from analogizer.svm.small_pairs import SmallPairs
 from analogizer.svm.space import Rows, Space
 
 Outcome = Floats | AnalogizerError
@@ -59,11 +59,8 @@ def held_out_decisions(
     paths = [by_path[key] for key in sorted(by_path, key=lambda key: (key.kernel, -key.gamma))]
     monitors = monitor.split([len(path) for path in paths])
     with single_threaded_blas():
-        if n_classes == 2 and paths:
-            map_problems(lambda at: fold.follow(paths[at], monitors[at]), [len(y)] * len(paths))
-        else:
-            for path, part in zip(paths, monitors, strict=True):
-                fold.follow(path, part)
+        sizes = dict.fromkeys(range(len(paths)), len(y))
+        map_problems(lambda at: fold.follow(paths[at], monitors[at]), sizes)
     return [entry.decisions if entry.error is None else entry.error for entry in entries]
 
 
@@ -72,20 +69,20 @@ class _Candidate:
     settings: SVMSettings
     seconds: float | None
     spent: float = 0.0
-    machines: dict[int, Solved] = field(default_factory=dict)
     decisions: Floats = field(default_factory=lambda: np.empty(0))
     error: AnalogizerError | None = None
 
-    def solve(self, problem: Problem, machine: int, monitor: Monitor) -> None:
-        started = time.monotonic()
+    def solve(self, problem: Problem, monitor: Monitor) -> Solved | None:
+        started, solved = time.monotonic(), None
         left = None if self.seconds is None else self.seconds - self.spent
         try:
-            self.machines[machine] = problem.solve(self.settings, monitor.split([1], left)[0])
+            solved = problem.solve(self.settings, monitor.split([1], left)[0])
         except AnalogizerError as error:
             self.fail(error, monitor)
         self.spent += time.monotonic() - started
         if self.error and self.seconds is not None and self.spent > self.seconds:
             self.error = NotConverged(f"It did not converge within its {self.seconds:.3g} s.")
+        return solved
 
     def fail(self, error: AnalogizerError, monitor: Monitor) -> None:
         """Record an error of this candidate's own. The end of the whole search is raised."""
@@ -113,9 +110,9 @@ class _Fold:
         try:
             check_data(self.X, self.n_classes, settings, self.limits)
             formulation = Formulation(settings, self.X, monitor, self._rows_for(settings))
-            self._solve(path, formulation, monitor)
-            if solved := [entry for entry in path if entry.error is None]:
-                self._decide(solved, formulation.centre)
+            sides = sides_of(self.n_classes, settings.multiclass)
+            parts = self._solve(path, formulation, sides, monitor)
+            self._decide(path, parts, len(sides), formulation.centre)
         except AnalogizerError as error:
             for entry in path:
                 entry.fail(error, monitor)
@@ -128,30 +125,29 @@ class _Fold:
                 self._rows[settings.kernel] = Rows(kernel, self.X)
             return self._rows.get(settings.kernel)
 
-    def _solve(self, path: list[_Candidate], formulation: Formulation, monitor: Monitor) -> None:
-        sides = sides_of(self.n_classes, path[0].settings.multiclass)
+    def _solve(
+        self, path: list[_Candidate], formulation: Formulation, sides: list[Sides], monitor: Monitor
+    ) -> list[Solutions]:
         sizes = problem_sizes(sides, self.y)
         monitors = monitor.split([size**2 for size in sizes])
         settings = [entry.settings for entry in path]
-        shared = self._sharing(formulation.space, monitor)
-        easy = solve_small_pairs(
-            formulation, sides, sizes, self.y, self.weights, settings, monitors, shared
-        )
+        pairs = SmallPairs(formulation, sides, sizes, self.y, self.weights, settings, monitors)
+        parts = pairs.solve_unproved(self._sharing(formulation.space, monitor))
 
         def solve(machine: int) -> None:
-            for entry, solved in zip(path, easy[machine], strict=False):
-                entry.machines[machine] = solved
-            if rest := [entry for entry in path[len(easy[machine]) :] if entry.error is None]:
+            if rest := [c for c in range(pairs.reached[machine], len(path)) if not path[c].error]:
                 problem = Problem(
                     formulation, sides[machine], self.y, self.weights, self.limits, prove=False
                 )
-                for entry, part in zip(rest, monitors[machine].split([1] * len(rest)), strict=True):
-                    entry.solve(problem, machine, part)
+                for c, part in zip(rest, monitors[machine].split([1] * len(rest)), strict=True):
+                    if solved := path[c].solve(problem, part):
+                        parts.append(solved.numbered(c * len(sides) + machine))
 
-        map_problems(solve, sizes)
+        map_problems(solve, pairs.unfinished())
+        return parts
 
     def _sharing(self, space: Space, monitor: Monitor) -> Callable[[], SharedMatrix] | None:
-        """With two classes, paths run side by side and have no pairs to share between."""
+        """With two classes there are no pairs to share between."""
         rows = space.rows
         if rows is None or self.n_classes == 2 or not self.is_search:
             return None
@@ -159,19 +155,24 @@ class _Fold:
             return None
 
         def matrix() -> SharedMatrix:
-            if self._matrix is None or self._matrix.source is not rows:
-                self._matrix = None  # Free it before making the next.
-                self._matrix = SharedMatrix(space.kernel, rows, self.y, monitor.check)
-            return self._matrix
+            with self._lock:
+                if self._matrix is None or self._matrix.source is not rows:
+                    self._matrix = None  # Free it before making the next.
+                    self._matrix = SharedMatrix(space.kernel, rows, self.y, monitor.check)
+                return self._matrix
 
         return matrix
 
-    def _decide(self, solved: list[_Candidate], centre: Floats) -> None:
-        settings = solved[0].settings
-        machines = [each for entry in solved for _, each in sorted(entry.machines.items())]
-        fitted = Fitted.of(machines, self.y, centre)
+    def _decide(
+        self, path: list[_Candidate], parts: list[Solutions], n_machines: int, centre: Floats
+    ) -> None:
+        if not (solved := [c for c, entry in enumerate(path) if entry.error is None]):
+            return
+        numbers = np.arange(len(path) * n_machines).reshape(len(path), -1)[solved].ravel()
+        fitted, settings = Fitted.of(parts, numbers, self.y, centre), path[0].settings
         kernel = settings.kernel_function
         values, _ = Expansion(kernel, fitted.kept_rows(kernel, self.X), fitted).values(self.X_test)
-        for entry, own in zip(solved, np.hsplit(values, len(solved)), strict=True):
-            entry.decisions, _ = decide(own, self.n_classes, settings.multiclass)
-            entry.machines.clear()
+        # Each candidate's values for a row are a row of their own here.
+        decisions, _ = decide(values.reshape(-1, n_machines), self.n_classes, settings.multiclass)
+        for position, c in enumerate(solved):
+            path[c].decisions = decisions[position :: len(solved)]

@@ -16,6 +16,8 @@ from analogizer.simd.vectors import (
     largest,
     load,
     maximum,
+    minimum,
+    smallest,
     spread,
     store,
 )
@@ -54,7 +56,8 @@ def step_pairs(
     tol: float, max_steps: int, level: float,
 ) -> tuple[int, int]:  # fmt: skip
     """Returns the steps taken and the slots now used."""
-    size, columns = dual.shape[1], table.shape[1]
+    size, lanes = dual.shape[1], lane_count(table)
+    columns = -(-size // lanes) * lanes
     beta, lower, upper, ridge = dual[BETA], dual[LOWER], dual[UPPER], dual[RIDGE]
     # Pairs are chosen on a copy of the residuals in the table's dtype. Measured from `level`,
     # those that matter are small, and so keep their precision.
@@ -82,8 +85,9 @@ def step_pairs(
             fill(kernel, rows, norms, request, panels, norms, table[used : used + 1])
             used += 1
         if j < 0:
-            gap, j = _pick_partner(work, table, slots[i], top, curve[i], flat)
-            if not gap > tol:
+            j = _pick_partner(work, table, slots[i], top, curve[i], flat)
+            # The partner nearly always shows that the gap is open, which saves a pass.
+            if j < 0 or not (top - residual[j] > tol or top - _bottom(work) > tol):
                 break
             continue
         a, b = slots[i], slots[j]
@@ -100,7 +104,7 @@ def step_pairs(
         top, i = _move_and_pick(work, table, a, b, step)
         steps, j = steps + 1, -1
 
-    lines, count, change = np.empty(size, np.int64), 0, np.zeros(columns)
+    lines, count, change = np.empty(size, np.int64), 0, np.zeros(table.shape[1])
     for i in range(size):
         moved = beta[i] - start[i]
         if moved != 0:
@@ -115,10 +119,10 @@ def step_pairs(
 @fused_inner_loop
 def _move_and_pick(work: Array, table: Array, a: int, b: int, step: float) -> Any:
     """Take step·(table[a] − table[b]) off the residuals, and find the largest that can rise."""
-    columns = work.shape[1]
+    columns, line_a, line_b = work.shape[1], a * table.shape[1], b * table.shape[1]
     best, best_at, here = spread(work, -np.inf), spread(work, 0.0), counting(work)
     for k in range(0, columns, lane_count(work)):
-        shift = load(table, a * columns + k) - load(table, b * columns + k)
+        shift = load(table, line_a + k) - load(table, line_b + k)
         residual = load(work, k) - shift * step
         store(residual, work, k)
         value = residual - load(work, columns + k)
@@ -129,22 +133,29 @@ def _move_and_pick(work: Array, table: Array, a: int, b: int, step: float) -> An
 
 
 @fused_inner_loop
-def _pick_partner(work: Array, table: Array, a: int, top: float, curve: float, flat: float) -> Any:
-    """The gap, and the row that can fall whose step with row table[a] gains most."""
-    columns = work.shape[1]
-    gap = best = best_at = spread(work, 0.0)
+def _pick_partner(work: Array, table: Array, a: int, top: float, curve: float, flat: float) -> int:
+    """The row that can fall whose step with row table[a] gains most, or −1 if none gains."""
+    columns, line = work.shape[1], a * table.shape[1]
+    best = best_at = spread(work, 0.0)
     here = counting(work)
     for k in range(0, columns, lane_count(work)):
         slope = top - (load(work, k) + load(work, 2 * columns + k))
-        slope = maximum(slope, 0.0)
-        bend = load(work, 3 * columns + k) + curve - load(table, a * columns + k) * 2.0
-        gain = slope * slope / maximum(bend, flat)
-        gap = maximum(slope, gap)
+        bend = load(work, 3 * columns + k) + curve - load(table, line + k) * 2.0
+        gain = slope * abs(slope) / maximum(bend, flat)
         best_at = if_greater(gain, best, here, best_at)
         best = maximum(gain, best)
         here = here + lane_count(work)
     gain, j = _best_lane(best, best_at)
-    return np.float64(largest(gap)) if gain > 0 else 0.0, j
+    return j if gain > 0 else -1
+
+
+@inner_loop
+def _bottom(work: Array) -> float:
+    """The least residual of a row that can fall."""
+    columns, least = work.shape[1], spread(work, np.inf)
+    for k in range(0, columns, lane_count(work)):
+        least = minimum(load(work, k) + load(work, 2 * columns + k), least)
+    return np.float64(smallest(least))
 
 
 @inner_loop

@@ -11,11 +11,10 @@ from analogizer.svm.descent import Descent, Matrix
 from analogizer.svm.dual import Dual, Survey
 from analogizer.svm.fitted import Solved
 from analogizer.svm.gram import RowCache
-from analogizer.svm.rounding import VALUE_ERROR, Precision, error_bound, float64_allowance
+from analogizer.svm.rounding import VALUE_ERROR, Precision, error_bound
 from analogizer.svm.space import Space
 
-# The rounding error u·p·Σ|β|q at which float32 gives way, and at which the last resort does.
-_SINGLE_ERROR = 1e-2
+# The rounding error u·p·Σ|β|q at which the last resort gives way.
 _HOPELESS_ERROR = 10.0
 # Aiming a little inside the tolerance leaves room for the correction that float64 then makes.
 _AIM = 0.9
@@ -108,15 +107,13 @@ class Solver:
                 if survey.total > descent.max_total and len(self._precisions) == 1:
                     raise Unbounded(np.flatnonzero(dual.beta))
                 return False
-            if self._true_gap(dual, survey, gram.cost, harmless) <= tol:
+            if self._true_gap(dual, survey, float(gram.cost), harmless) <= tol:
                 # Below its resolution, a gap is luck.
                 return survey.resolution <= max(tol, VALUE_ERROR)
         return False
 
     def _max_error(self, tol: float) -> float:
-        if self._precisions[0] is Precision.SINGLE:
-            return _SINGLE_ERROR
-        return float64_allowance(tol) if len(self._precisions) > 1 else _HOPELESS_ERROR
+        return self._precisions[0].allowance(tol) if len(self._precisions) > 1 else _HOPELESS_ERROR
 
     def _true_gap(self, dual: Dual, survey: Survey, width: float, harmless: float) -> float:
         """Recompute in float64 every residual that, given its error, could be an end of the gap."""
@@ -124,7 +121,7 @@ class Solver:
         if unit * error < harmless:
             return survey.gap
         exposure, stale = self._exposure * (unit / self._typical), np.ones(len(dual), bool)
-        own_errors = np.abs(dual.beta) * dual.load * float(error_bound(0.0, 1.0, width))
+        own_errors = np.abs(dual.beta) * dual.load * error_bound(0.0, 1.0, width)
         while True:
             # The ends may themselves move inwards, which the next turn of the loop catches.
             reach = dual.violations(survey) + 2 * (error + own_errors) * exposure

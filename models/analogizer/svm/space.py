@@ -13,8 +13,9 @@ from analogizer.parts import frozen
 from analogizer.svm import exact
 from analogizer.svm.fitted import Coefficients
 from analogizer.svm.gram import ComputedGram, GivenGram, Gram
-from analogizer.svm.points import Points, Terms, sums
+from analogizer.svm.points import Points, sums
 from analogizer.svm.rounding import Precision, fits_float32
+from analogizer.svm.terms import Terms
 
 # Kernel values and their squares must stay finite when summed.
 _LARGEST_VALUE = 1e140

@@ -27,7 +27,8 @@ def _warm_predicting() -> None:
         # Small coefficients are evaluated in float32, and large ones in float64.
         for kernel, size in (("rbf", 1e-3), ("rbf", 1e3), ("linear", 1.0)):
             terms = np.full(n_rows, size), np.zeros(n_rows), np.zeros(n_rows, bool)
-            fitted = Fitted.of([Solved(rows, *terms, 0.0, 0.0, 0.0, 0.0, 0)] * 3, y, X[0])
+            solved = Solved(rows, *terms, 0.0, 0.0, 0.0, 0.0, 0)
+            fitted = Fitted.of(list(map(solved.numbered, range(3))), np.arange(3), y, X[0])
             svm = SVM(SVMSettings(kernel, multiclass="ovr"), 3, fitted, X)
             for n_queries in (1, 12, 13):
                 svm.decide(X[:n_queries])
@@ -37,7 +38,7 @@ def _warm_predicting() -> None:
 
 
 def _warm_fitting() -> None:
-    from analogizer.svm.fitting import fit_svm
+    from analogizer.svm.fitting import fit_svm, held_out_decisions
     from analogizer.svm.gram import ComputedGram, RowCache
 
     random = np.random.default_rng(0)
@@ -45,6 +46,7 @@ def _warm_fitting() -> None:
     narrow, wide = random.random((500, _NARROW)), random.random((500, _WIDE + 10))
     fit_svm(narrow, y, 2, SVMSettings("linear", C=1e4))
     fit_svm(narrow[:20], y[:20], 2, SVMSettings())
+    held_out_decisions(narrow[:99], y[:99], 2, [SVMSettings()], narrow[:1])
     fit_svm(wide, y, 2, SVMSettings(gamma=0.1))
     fit_svm(narrow @ narrow.T, y, 2, SVMSettings("precomputed"))
     kernel = Kernel.named("rbf")
