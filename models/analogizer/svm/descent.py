@@ -27,7 +27,7 @@ _ALWAYS_CACHED = 512  # rows; also the least working set
 _SMALL = 3200  # rows up to which a cache beats decomposition, however cheap an entry is
 _COSTLY = 100  # multiply-adds in an entry, from which a cache pays at any size
 _SHRINK_FROM = 192
-_SHRINK_SHARE = 0.65
+_SHRINK_SHARE = 0.5
 _PART_GAP = 0.1  # the share of the gap that a part is solved to
 _MOST_PIVOT_ROWS = 3200
 _FOCUS_FROM, _FOCUS_SHARE, _FOCUS_GAP = 10_000, 0.3, 0.25
@@ -62,7 +62,7 @@ class Descent:
         `spent` is the number of steps that a larger problem has already taken on these rows.
         """
         started, shrunk_at, pivot_after = self.steps - spent, self.steps, 0
-        working, burst = np.empty(0, np.int64), len(dual) // 8 + 500
+        working, burst = np.empty(0, np.int64), _burst(len(dual))
         while True:
             self.monitor.check()
             survey = dual.survey()
@@ -143,6 +143,11 @@ class Descent:
         while pivoting.advance(tol) and self.allows(dual.survey()):
             self.monitor.check()
         self.steps += 1
+
+
+def _burst(size: int) -> int:
+    """SMO's steps between two looks at the problem: enough to outweigh the cost of looking."""
+    return size // 8 + 300 + 1_000_000 // (size + 400)
 
 
 def _fetch_worst(cache: RowCache, dual: Dual, survey: Survey, tol: float) -> None:

@@ -101,8 +101,8 @@ class Fitted:
         is_kept = np.zeros(len(y), bool)
         is_kept[terms[0]] = True
         kept, terms[0] = np.flatnonzero(is_kept), (is_kept.cumsum() - 1).take(terms[0])
-        *each, steps = figures[order, 2:].T.copy()
-        return cls(kept, y[kept], centre, starts, *terms, *each, steps.astype(np.int64))
+        each = [*figures[order, 2:-1].T.copy(), figures[order, -1].astype(np.int64)]
+        return cls(kept, y[kept], centre, starts, *terms, *each)
 
     @property
     def coefficients(self) -> Coefficients:

@@ -104,7 +104,8 @@ class SmallPairs:
             )  # fmt: skip
             for machine, reached in zip(group, self.reached[group].tolist(), strict=True):
                 self._monitors[machine].report(reached / len(costs))
-            return Solutions(out.figures[:n_machines], *(term[:n_terms].copy() for term in out[1:]))
+            terms: list[Array] = [term[:n_terms].copy() for term in out[1:]]
+            return Solutions(out.figures[:n_machines], *terms)
 
         work = sum(self._sizes[machine] for machine in machines) * len(costs)
         least = -(-len(machines) // _PAIRS_AT_ONCE)
