@@ -32,6 +32,7 @@ PADDING = 64  # a whole number of panels in either dtype
 CHUNK = 64  # left-hand rows taken together
 # numba compiles a callee again for a literal 0, but not for this.
 ZERO: Any = np.int64(0)
+_CACHED_CELLS = 2048
 _LOG2_E = math.log2(math.e)
 
 
@@ -66,12 +67,13 @@ def pack(kernel: Kernel, rows: Array, chosen: Indices, packed: Any) -> None:
     """Write the chosen rows to `packed` = (starts, features, values), less zeros in a product."""
     starts, features, values = packed
     keep_zeros = kernel.measure > EXPANDED
-    count = starts[0] = 0
+    count = starts[0] = np.uint64(0)  # Unsigned indices spare the check for a negative one.
     for r in range(len(chosen)):
-        i = chosen[r]
-        for k in range(rows.shape[1]):
-            features[count], values[count] = k, rows[i, k]
-            count += keep_zeros | (rows[i, k] != 0)
+        row = rows[chosen[r]]
+        for k in range(len(row)):
+            value = row[k]
+            features[count], values[count] = k, value
+            count += np.uint64(keep_zeros | (value != 0))
         starts[r + 1] = count
 
 
@@ -124,25 +126,30 @@ def shape(
     """Turn measures into kernel values in place. Row r is left row chosen[r]; column j is right
     row first + j. The norms are read only to expand dot products into distances."""
     step, columns = lane_count(tile), tile.shape[1]
-    rate = kernel.gamma * _LOG2_E
-    for r in range(len(chosen)):
-        line = r * columns
+    rate, n_rows = kernel.gamma * _LOG2_E, max(1, _CACHED_CELLS // columns)
+    for top in range(0, len(chosen), n_rows):
+        bottom = min(top + n_rows, len(chosen))
+        cells = range(top * columns, bottom * columns, step)
         if kernel.measure == EXPANDED:
-            own = spread(tile, -rate * norms[chosen[r]])
-            for j in range(0, columns, step):
-                far = own - load(right_norms, first + j) * rate
-                store(decay(load(tile, line + j) * (2 * rate) + far), tile, line + j)
+            # A pass of their own for the exponents shortens the chain that each power waits on.
+            for r in range(top, bottom):
+                line, own = r * columns, spread(tile, -rate * norms[chosen[r]])
+                for j in range(0, columns, step):
+                    far = own - load(right_norms, first + j) * rate
+                    store(load(tile, line + j) * (2 * rate) + far, tile, line + j)
+            for j in cells:
+                store(decay(load(tile, j)), tile, j)
         elif kernel.shape == DECAY:
-            for j in range(line, line + columns, step):
+            for j in cells:
                 store(decay(load(tile, j) * -rate), tile, j)
         elif kernel.shape == POWER:
-            for j in range(line, line + columns, step):
+            for j in cells:
                 base, power = load(tile, j) * kernel.gamma + kernel.coef0, spread(tile, 1.0)
                 for _ in range(kernel.degree):
                     power = power * base
                 store(power, tile, j)
         elif kernel.shape == TANH:
-            for j in range(line, line + columns, step):
+            for j in cells:
                 x = load(tile, j) * kernel.gamma + kernel.coef0
                 tail = decay(abs(x) * (-2 * _LOG2_E))
                 size = (1.0 - tail) / (1.0 + tail)

@@ -5,13 +5,12 @@ from analogizer.table.columns import Coded, Column, ColumnSummary, Label, label_
 from analogizer.table.inference import from_json, infer
 from analogizer.table.json_table import json_cells
 from analogizer.table.options import Options
-from analogizer.table.quick import BooleanFreeRows
+from analogizer.table.quick import VouchedRows
 from analogizer.table.schema import Schema
 from analogizer.table.table import Table
 from analogizer.table.values import column_cells
 
 __all__ = [
-    "BooleanFreeRows",
     "Cells",
     "Coded",
     "Column",
@@ -20,6 +19,7 @@ __all__ = [
     "Options",
     "Schema",
     "Table",
+    "VouchedRows",
     "column_cells",
     "from_json",
     "infer",

@@ -25,8 +25,8 @@ _DECLINED = (LookupError, TypeError, ValueError, OverflowError, struct.error)
 _all_numbers = NUMBER_TYPES.issuperset
 
 
-class BooleanFreeRows(list[Any]):
-    """Rows whose sender vouches that no cell is true or false, which spares a look at each."""
+class VouchedRows(list[Any]):
+    """Rows known to hold no true, false, NaN or infinity, which spares a look at each cell."""
 
 
 def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
@@ -72,11 +72,15 @@ class QuickReader:
             return None
         return Table(self._columns, np.ascontiguousarray(matrix, np.float64), {})
 
-    def rows(self, rows: list[Any]) -> Table | None:
+    def rows(self, rows: list[Any], ids: Any) -> Table | None:
+        """`ids` are those sent beside the rows, if any."""
         if self._has_dates:
             return None
         try:
-            return self._one(rows[0]) if len(rows) == 1 else self._many(rows)
+            table = self._one(rows[0]) if len(rows) == 1 else self._many(rows)
+            if table is None or (ids is None and not (self._id_column and type(rows[0]) is dict)):
+                return table
+            return self._with_ids(table, rows, ids)
         except _DECLINED:
             return None
 
@@ -99,8 +103,7 @@ class QuickReader:
             text = category_text(row[column.name if named else position], column)
             categories[column.name] = Coded(_MISSING, []) if text is None else Coded(_FIRST, [text])
         numbers = np.ndarray((1, self._width), np.float64, bytearray(self._pack(*values)))
-        table = Table(self._columns, numbers, categories)
-        return self._with_ids(table, [row]) if named and self._id_column else table
+        return Table(self._columns, numbers, categories)
 
     def _many(self, rows: list[Any]) -> Table | None:
         forms = set(map(type, rows))
@@ -113,20 +116,17 @@ class QuickReader:
             return None
         if self._lists:
             values = list(map(self._flat, values))
-        numbers = self._numbers(values)
+        numbers = self._numbers(values, vouched=type(rows) is VouchedRows)
         if numbers is None:
-            return None
-        if type(rows) is not BooleanFreeRows and _has_booleans(values, numbers):
             return None
         categories = {}
         for position, column in self._categories:
             coded = Coded.of(list(map(itemgetter(column.name if named else position), rows)))
             texts = [category_text(level, column) for level in coded.levels]
             categories[column.name] = coded if texts == coded.levels else coded.renamed(texts)
-        table = Table(self._columns, numbers, categories)
-        return self._with_ids(table, rows) if named and self._id_column else table
+        return Table(self._columns, numbers, categories)
 
-    def _numbers(self, values: list[Any]) -> Floats | None:
+    def _numbers(self, values: list[Any], vouched: bool) -> Floats | None:
         shape = (len(values), self._width)
         try:
             packed = bytearray().join(starmap(self._pack, values))
@@ -134,7 +134,8 @@ class QuickReader:
             packed = bytearray().join(starmap(self._pack, map(_with_nan_for_null, values)))
             return np.ndarray(shape, np.float64, packed)
         numbers: Floats = np.ndarray(shape, np.float64, packed)
-        return numbers if np.isfinite(numbers).all() else None
+        plain = vouched or (np.isfinite(numbers).all() and not _has_booleans(values, numbers))
+        return numbers if plain else None
 
     def _flat(self, values: Sequence[Any]) -> list[Any]:
         flat = list(values)
@@ -144,12 +145,14 @@ class QuickReader:
             flat[position : position + 1] = flat[position]
         return flat
 
-    def _with_ids(self, table: Table, rows: list[dict[str, Any]]) -> Table | None:
+    def _with_ids(self, table: Table, rows: list[Any], ids: Any) -> Table | None:
         name = self._id_column or ""
-        if name in rows[0]:
-            table.ids, table.id_column = [row[name] for row in rows], name
-            usual = (type(v) is str or (type(v) is int and abs(v) < 2**63) for v in table.ids)
-            return table if all(usual) else None
+        if ids is None and name in rows[0]:
+            ids = [row[name] for row in rows]
+        if ids is not None:
+            table.ids, table.id_column = ids, self._id_column
+            usual = (type(v) is str or (type(v) is int and abs(v) < 2**63) for v in ids)
+            return table if type(ids) is list and len(ids) == len(rows) and all(usual) else None
         if sum(map(len, rows)) == len(rows) * len(self._columns):
             return table
         others = set().union(*rows) - self._names

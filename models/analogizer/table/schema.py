@@ -59,18 +59,27 @@ class Schema:
         column name, a data frame, `Cells` or a `Table`. NaN is a missing value in an array or a
         data frame, and an error in a list, where None is. Levels are those of the rows alone.
         """
-        if type(rows) is dict and len(rows) == 1:
-            rows = rows["rows"] if isinstance(rows.get("rows"), list) else rows
-        if not labelled and (isinstance(rows, list) or (type(rows) is np.ndarray and rows.ndim)):
-            if len(rows) * self._width > limits.max_cells:
-                check_size(len(rows), self._width, limits)
-            table = self._quick.rows(rows) if isinstance(rows, list) else self._quick.matrix(rows)
-            if table is not None:
-                if self._marks_numbers:
-                    table.numbers = without_marked(table.numbers, self._marks)
-                return table
+        if not labelled and (table := self._read_quickly(rows, limits)) is not None:
+            return table
         cells = self._cells(rows, limits)
         return self.read(cells, self.match(cells, every_row=not labelled), limits, labelled)
+
+    def _read_quickly(self, rows: Any, limits: Limits) -> Table | None:
+        if type(rows) is Table:
+            return rows if rows.columns is self.columns else None
+        ids = None
+        if type(rows) is dict and len(rows) == 1 + ("ids" in rows):
+            rows, ids = rows.get("rows"), rows.get("ids")
+            if not isinstance(rows, list):
+                return None
+        if not (isinstance(rows, list) or (type(rows) is np.ndarray and rows.ndim)):
+            return None
+        if len(rows) * self._width > limits.max_cells:
+            check_size(len(rows), self._width, limits)
+        table = self._quick.rows(rows, ids) if isinstance(rows, list) else self._quick.matrix(rows)
+        if table is not None and self._marks_numbers:
+            table.numbers = without_marked(table.numbers, self._marks)
+        return table
 
     def _cells(self, rows: Any, limits: Limits) -> Cells:
         if isinstance(rows, Cells):

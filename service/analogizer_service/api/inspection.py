@@ -82,8 +82,8 @@ def list_support_vectors(ref: str, query: Paging) -> Page[SupportVector]:
     long=True,
 )
 def explain(ref: str, query: ExplainQuery) -> ExplainReply:
-    name, version, model = services().store.cache.get(ref)
-    rows, asked = read_rows(model, query, Top)
+    name, version, model = loaded = services().store.cache.get(ref)
+    rows, asked = read_rows(loaded, query, Top)
     return {"model": name, "version": version, **model.explain(rows, asked.top, services().limits)}
 
 

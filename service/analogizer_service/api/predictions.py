@@ -73,7 +73,7 @@ def predict_rows(loaded: LoadedModel, rows: Any, machines: bool = False) -> Pred
 def predict(ref: str, query: PredictQuery) -> Response:
     """The body may also be a file, and `Accept: text/csv` asks for a CSV reply."""
     loaded = services().store.cache.get(ref)
-    rows, asked = read_rows(loaded.model, query, Include)
+    rows, asked = read_rows(loaded, query, Include)
     prediction = predict_rows(loaded, rows, machines=bool(asked.include))
     accept = request.environ.get("HTTP_ACCEPT", "")
     if "text/" in accept and request.accept_mimetypes.best_match([JSON, CSV]) == CSV:

@@ -7,12 +7,15 @@ from pydantic import BaseModel, Field
 from analogizer.errors import Unreadable
 from analogizer.model import Model
 from analogizer.replies import RowId
-from analogizer.table import BooleanFreeRows, Cells, Options, json_cells
+from analogizer.table import Cells, Options, Table, VouchedRows, json_cells
+from analogizer.table.options import NO_OPTIONS
 from analogizer_service.api.body import parse_json, read_upload
 from analogizer_service.api.context import services
+from analogizer_service.api.journal import note
 from analogizer_service.api.replies import JSON
 from analogizer_service.api.schemas import Payload
 from analogizer_service.api.validation import validate
+from analogizer_service.store.cache import LoadedModel
 from analogizer_service.tables import (
     MEDIA_TYPES,
     FileOptions,
@@ -35,15 +38,22 @@ class Rows(Payload):
     ids: list[RowId] | None = Field(None, description="One for each row, to be sent back.")
 
 
-def read_rows(model: Model, query: FileOptions, extras: type[BaseModel]) -> tuple[Any, Any]:
-    """The request's rows, and the fields of `extras`, which the body or the query may give."""
-    rows = read_table(model, query, services().settings.max_predict_bytes)
+def read_rows(
+    loaded: LoadedModel, query: FileOptions, extras: type[BaseModel]
+) -> tuple[Table, Any]:
+    """The request's rows, and the fields of `extras`, which the body or the query may give.
+
+    The parsed JSON, many times the size of the table, is freed before the model is asked.
+    """
+    context = services()
+    note(model=loaded.name, version=loaded.version)
+    rows = read_table(loaded.model, query, context.settings.max_predict_bytes)
     has_more = type(rows) is dict and len(rows) > 1
     fields = has_more and {name: rows.pop(name) for name in extras.model_fields if name in rows}
     asked = validate(extras, fields) if fields else query
     if query.model_fields_set and not isinstance(rows, Cells):
-        rows = json_cells(rows, table_options(query), services().limits)
-    return rows, asked
+        rows = json_cells(rows, table_options(query), context.limits)
+    return loaded.model.schema.conform(rows, context.limits), asked
 
 
 def read_table(model: Model, query: FileOptions, limit: int) -> Any:
@@ -63,7 +73,7 @@ def _vouched_for(table: Any, data: bytes) -> Any:
     """JSON with no t and no f has no true or false. One byte is found far sooner than a word."""
     rows = table.get("rows") if type(table) is dict else None
     if type(rows) is list and len(rows) > 1 and b"t" not in data and b"f" not in data:
-        table["rows"] = BooleanFreeRows(rows)
+        table["rows"] = VouchedRows(rows)
     return table
 
 
@@ -82,4 +92,4 @@ def file_cells(
 
 
 def table_options(query: FileOptions) -> Options:
-    return Options(**query.given())
+    return Options(**query.given()) if query.model_fields_set else NO_OPTIONS

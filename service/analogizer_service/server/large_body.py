@@ -7,7 +7,7 @@ from gunicorn.http.body import LengthReader
 
 from analogizer_service.server.connection import Connection
 
-_LARGE_BYTES = 1 << 20
+_LARGE_BYTES = 1 << 15
 
 
 def input_stream(body: Any, connection: Connection) -> Any:
