@@ -20,15 +20,16 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--data", type=FOLDER, help="Folder of public sets: letter.csv.gz, a9a.gz and so on.")
 @click.option("--fashion-mnist", type=FOLDER, help=f"Its folder, if not {DEBIAN_FASHION_MNIST}.")
 @click.option("--quick", is_flag=True, help="A few small cases of each benchmark.")
+@click.option("--seed", default=0, help="Of the tables that `drawn` makes up.")
 @click.option("--json", "json_file", type=click.File("wb", lazy=False), help="Also write JSON.")
-def main(names, data, fashion_mnist, quick, json_file) -> None:
+def main(names, data, fashion_mnist, quick, seed, json_file) -> None:
     """Time Analogizer beside its peers, after checking the answers.
 
     Runs every benchmark, or those whose names start with one of NAMES. Each line gives our time,
     how many times faster that is than the best peer, and the peers' times. The exit status is 1
     if an answer was wrong or a benchmark failed.
     """
-    options = Options(data, fashion_mnist or DEBIAN_FASHION_MNIST, quick)
+    options = Options(data, fashion_mnist or DEBIAN_FASHION_MNIST, quick, seed)
     records: list[Record] = []
     failures = {}
     for name in _chosen(names):
@@ -46,6 +47,7 @@ def main(names, data, fashion_mnist, quick, json_file) -> None:
         results = {
             "hardware": hardware,
             "quick": quick,
+            "seed": seed,
             "records": [report.as_json(record) for record in records],
             "verdicts": [asdict(verdict) for verdict in verdicts],
             "failures": failures,

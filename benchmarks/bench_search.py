@@ -39,7 +39,7 @@ def run(options: Options) -> Iterator[Record]:
 def _searches(options: Options) -> Iterator[Record]:
     for name, n_rows in ({"cancer": 200} if options.quick else SETS).items():
         for data in datasets.available([name], options):
-            yield _svm_search(data.head(n_rows))
+            yield svm_search(data.head(n_rows))
     for data in datasets.available(["iris" if options.quick else "satimage|digits"], options):
         grid = {"k": list(range(1, 20, 2)), "weights": ["uniform", "distance"]}
         theirs = {"n_neighbors": grid["k"], "weights": grid["weights"]}
@@ -52,7 +52,7 @@ def _searches(options: Options) -> Iterator[Record]:
         )
 
 
-def _svm_search(data: datasets.Dataset) -> Record:
+def svm_search(data: datasets.Dataset) -> Record:
     gammas = [4.0**power / data.X.shape[1] for power in range(-2, 3)]
     grid = {"C": [0.1, 1.0, 10.0, 100.0], "gamma": gammas}
     contenders = {"scikit-learn": _grid_search(data, SVC(cache_size=2000, break_ties=True), grid)}

@@ -11,3 +11,4 @@ class Options:
     data: Path | None = None
     fashion_mnist: Path = DEBIAN_FASHION_MNIST
     quick: bool = False
+    seed: int = 0

@@ -25,7 +25,7 @@ class Verdict:
 
     def __str__(self) -> str:
         outcome = "met" if self.met else "MISSED"
-        return f"  {self.name:<40} {self.measured:<40} {self.wanted:<38} {outcome}"
+        return f"  {self.name:<48} {self.measured:<40} {self.wanted:<38} {outcome}"
 
 
 def quantity(value: float, unit: str) -> str:
@@ -44,7 +44,7 @@ def line(record: Record) -> str:
         ours = quantity(record.ours, record.unit)
         topic, text = record.target.name, f"{ours:>12} {record.ratio:7.2f}×   {theirs}"
     note = f"   ({record.note})" if record.note else ""
-    return f"  {topic:<32} {record.case:<40} {text}{note}"
+    return f"  {topic:<40} {record.case:<58} {text}{note}"
 
 
 def verdicts(records: Sequence[Record]) -> list[Verdict]:

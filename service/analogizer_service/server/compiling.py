@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import analogizer
 import analogizer_service
 from analogizer.compiled import compiled
 from analogizer_service.errors import CannotStart
-from analogizer_service.server.trainer import own_command
+from analogizer_service.server.trainer import own_command, stop_with_parent
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +33,23 @@ def ensure_compiled() -> None:
 
 
 def compile_all() -> None:
+    from analogizer.svm.warmup import warm_up
+
     stamp = _stamp()
+    # kNN and the SVM share no loop, so two processes never write the same file of the cache.
+    other = multiprocessing.get_context("spawn").Process(target=_compile_knn, args=[os.getpid()])
+    other.start()
+    warm_up(fitting=True)
+    other.join()
     load_loops(fitting=True)
     stamp.touch()
+
+
+def _compile_knn(parent: int) -> None:
+    stop_with_parent(parent)
+    from analogizer.knn.warmup import warm_up
+
+    warm_up()
 
 
 def load_loops(fitting: bool) -> None:
