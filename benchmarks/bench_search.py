@@ -55,14 +55,24 @@ def _searches(options: Options) -> Iterator[Record]:
 def svm_search(data: datasets.Dataset) -> Record:
     gammas = [4.0**power / data.X.shape[1] for power in range(-2, 3)]
     grid = {"C": [0.1, 1.0, 10.0, 100.0], "gamma": gammas}
-    contenders = {"scikit-learn": _grid_search(data, SVC(cache_size=2000, break_ties=True), grid)}
+    settings = {"cache_size": 2000, "break_ties": True}
+    contenders = {"scikit-learn": _grid_search(data, SVC(**settings), grid)}
     if intel := peers.optional("sklearnex.svm"):
         # It spreads each fit over the cores itself; whether that beats a fit to each depends.
         for jobs in (1, core_count()):
-            search = _grid_search(data, intel.SVC(cache_size=2000), grid, np.float32, jobs)
+            search = _grid_search(data, intel.SVC(**settings), grid, np.float32, jobs)
             contenders[f"intelex, n_jobs={jobs}"] = search
     ours = partial(_our_scores, table_of(data), search=grid)
-    return compare(SEARCH, data.title, ours, contenders, partial(np.allclose, atol=SCORE_TOLERANCE))
+
+    def agree(our_scores: list[float], theirs: Any) -> bool:
+        """Under a gamma so large that every f(x) is within `tol` of zero, a score is partly luck.
+        Such a score must be near the peer's, and meet it once `tol` is small."""
+        gaps = np.abs(our_scores - theirs)
+        if SCORE_TOLERANCE < gaps.max() <= 3 * SCORE_TOLERANCE:
+            gaps = np.minimum(gaps, np.abs(ours(tol=1e-7) - theirs))
+        return gaps.max() <= SCORE_TOLERANCE
+
+    return compare(SEARCH, data.title, ours, contenders, agree)
 
 
 def _our_scores(table: Any, **fields: Any) -> list[float]:

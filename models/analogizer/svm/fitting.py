@@ -36,7 +36,7 @@ def fit_svm(
     monitors = monitor.split([size**2 for size in sizes])
     with single_threaded_blas():
         formulation = Formulation(settings, X, monitor)
-        pairs = SmallPairs(formulation, sides, sizes, y, weights, [settings], monitors)
+        pairs = SmallPairs(formulation, sides, sizes, y, weights, [settings], monitors, limits)
 
         def solve(machine: int) -> Solutions:
             problem = Problem(formulation, sides[machine], y, weights, limits)

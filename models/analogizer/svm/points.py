@@ -16,7 +16,7 @@ from analogizer.svm.terms import Terms
 from analogizer.svm.tiles import CHUNK, PADDING, PANEL_BYTES
 
 # Up to this many non-zeros in a row, the panel loops beat BLAS and single rows are cheap.
-_NARROW = 64
+NARROW = 64
 _TILE = 512  # the side of a BLAS tile
 
 
@@ -70,13 +70,13 @@ class Points:
         return self.nonzeros if self.skips_zeros(kernel) else n_features
 
     def skips_zeros(self, kernel: Kernel) -> bool:
-        return kernel.measure <= EXPANDED and self.nonzeros <= _NARROW
+        return kernel.measure <= EXPANDED and self.nonzeros <= NARROW
 
     def is_narrow(self, kernel: Kernel) -> bool:
-        return self.width(kernel) <= _NARROW
+        return self.width(kernel) <= NARROW
 
     def suits_blas(self, kernel: Kernel) -> bool:
-        return kernel.measure <= EXPANDED and self.nonzeros > _NARROW
+        return kernel.measure <= EXPANDED and self.nonzeros > NARROW
 
 
 def fill(kernel: Kernel, left: Points, chosen: Indices, right: Points, out: NDArray[Any]) -> None:

@@ -8,7 +8,7 @@ machines meet the held-out rows in one pass.
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -26,9 +26,8 @@ from analogizer.svm.machines import Sides, decide, sides_of
 from analogizer.svm.requirements import check_data
 from analogizer.svm.scheduling import map_problems, problem_sizes
 from analogizer.svm.settings import SVMSettings
-from analogizer.svm.shared_matrix import SharedMatrix, is_worth_sharing
 from analogizer.svm.small_pairs import SmallPairs
-from analogizer.svm.space import Rows, Space
+from analogizer.svm.space import Rows
 
 Outcome = Floats | AnalogizerError
 
@@ -50,7 +49,7 @@ def held_out_decisions(
     converge at once are not counted.
     """
     monitor = monitor or Monitor()
-    fold = _Fold(X, y, n_classes, X_test, weights, limits, len(candidates) > 1)
+    fold = _Fold(X, y, n_classes, X_test, weights, limits)
     by_path: dict[SVMSettings, list[_Candidate]] = defaultdict(list)
     entries = [_Candidate(settings, seconds_each) for settings in candidates]
     for entry in sorted(entries, key=lambda entry: entry.settings.C):
@@ -100,8 +99,6 @@ class _Fold:
     X_test: Floats
     weights: Floats | None
     limits: Limits
-    is_search: bool  # rather than one candidate's cross-validation
-    _matrix: SharedMatrix | None = None
     _rows: dict[str, Rows] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -131,8 +128,10 @@ class _Fold:
         sizes = problem_sizes(sides, self.y)
         monitors = monitor.split([size**2 for size in sizes])
         settings = [entry.settings for entry in path]
-        pairs = SmallPairs(formulation, sides, sizes, self.y, self.weights, settings, monitors)
-        parts = pairs.solve_unproved(self._sharing(formulation.space, monitor))
+        pairs = SmallPairs(
+            formulation, sides, sizes, self.y, self.weights, settings, monitors, self.limits
+        )
+        parts = pairs.solve(prove=False)
 
         def solve(machine: int) -> None:
             if rest := [c for c in range(pairs.reached[machine], len(path)) if not path[c].error]:
@@ -145,23 +144,6 @@ class _Fold:
 
         map_problems(solve, pairs.unfinished())
         return parts
-
-    def _sharing(self, space: Space, monitor: Monitor) -> Callable[[], SharedMatrix] | None:
-        """With two classes there are no pairs to share between."""
-        rows = space.rows
-        if rows is None or self.n_classes == 2 or not self.is_search:
-            return None
-        if not is_worth_sharing(space.kernel, rows, self.limits.kernel_cache_bytes):
-            return None
-
-        def matrix() -> SharedMatrix:
-            with self._lock:
-                if self._matrix is None or self._matrix.source is not rows:
-                    self._matrix = None  # Free it before making the next.
-                    self._matrix = SharedMatrix(space.kernel, rows, self.y, monitor.check)
-                return self._matrix
-
-        return matrix
 
     def _decide(
         self, path: list[_Candidate], parts: list[Solutions], n_machines: int, centre: Floats

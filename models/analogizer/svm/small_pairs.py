@@ -1,124 +1,139 @@
 """Handing small pairs of classes to one compiled loop, since for them Python costs more than SMO.
 
-It is the solver's easy case alone: SMO over lazily computed or shared rows. Whatever does not
-converge promptly, or comes near float64's limits, is left for the full solver.
+It is the solver's easy case alone: SMO over lazily computed rows or shared blocks. Whatever does
+not converge promptly, or comes near float64's limits, is left for the full solver.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from analogizer.learner import Floats, Indices
+from analogizer.limits import Limits
 from analogizer.monitor import Monitor
-from analogizer.parallel import free_cores, parallel_map
+from analogizer.parallel import core_count, free_cores, parallel_map
 from analogizer.parts import aligned_empty, frozen
 from analogizer.svm.fitted import Solutions
 from analogizer.svm.formulations import Formulation, costs_of
 from analogizer.svm.gram import ComputedGram
 from analogizer.svm.machines import Sides
+from analogizer.svm.pair_blocks import Blocks
 from analogizer.svm.pair_loop import solve_pairs
-from analogizer.svm.points import padded
+from analogizer.svm.points import NARROW, padded
 from analogizer.svm.rounding import Precision
 from analogizer.svm.settings import SVMSettings
-from analogizer.svm.shared_matrix import SharedMatrix
 from analogizer.svm.solver import TINY, TINY_TOL
 from analogizer.svm.tiles import PANEL_BYTES, Array
 
-_MOST_ROWS = 448
-# Along a path each kernel row serves every C, so more of the work is Python's.
-_MOST_ROWS_ON_A_PATH = 704
+# The most rows of a pair: alone, along a path where each kernel row serves every C, and with
+# shared blocks. Those pay from some width in multiply-adds, and very wide rows soon need BLAS.
+_MOST_ROWS, _MOST_ON_A_PATH, _MOST_IF_SHARED = 448, 704, 1024
+_SHARED_FROM, _VERY_WIDE = 36, 256
 _PAIRS_AT_ONCE = 16
 
 
+@dataclass
 class SmallPairs:
     """Machine m at the path's c-th C is numbered c · len(sides) + m.
 
     `reached[m]` is how many of the path's rising Cs have been solved for it.
     """
 
-    def __init__(
-        self,
-        formulation: Formulation,
-        sides: Sequence[Sides],
-        sizes: Sequence[int],
-        y: Indices,
-        weights: Floats | None,
-        path: Sequence[SVMSettings],
-        monitors: Sequence[Monitor],
-    ) -> None:
-        self._space, self._sides, self._sizes = formulation.space, sides, sizes
-        self._y, self._weights, self._path, self._monitors = y, weights, path, monitors
-        self.reached = np.zeros(len(sides), np.int64)
-        self._too_coarse = np.zeros(len(sides), bool)
-        plain = path[0].loss != "hard_margin" and sides[0].negative is not None
-        most_rows = _MOST_ROWS if len(path) == 1 else _MOST_ROWS_ON_A_PATH
-        most_rows *= plain and not formulation.on_features
-        self._small = [machine for machine, size in enumerate(sizes) if size <= most_rows]
+    formulation: Formulation
+    sides: Sequence[Sides]
+    sizes: Sequence[int]
+    y: Indices
+    weights: Floats | None
+    path: Sequence[SVMSettings]
+    monitors: Sequence[Monitor]
+    limits: Limits
+
+    def __post_init__(self) -> None:
+        self.reached = np.zeros(len(self.sides), np.int64)
+        self._too_coarse = np.zeros(len(self.sides), bool)
 
     def unfinished(self) -> dict[int, int]:
         """The machines left for the full solver, and their sizes."""
-        left = np.flatnonzero(self.reached < len(self._path)).tolist()
-        return {machine: self._sizes[machine] for machine in left}
+        left = np.flatnonzero(self.reached < len(self.path)).tolist()
+        return {machine: self.sizes[machine] for machine in left}
 
-    def solve(self) -> list[Solutions]:
-        """In float64."""
-        return self._solve(self._small, Precision.DOUBLE)
-
-    def solve_unproved(self, shared: Callable[[], SharedMatrix] | None) -> list[Solutions]:
-        """In float32 while its rounding is below `tol`. `shared` gives the kernel matrix."""
-        if Precision.SINGLE not in self._space.precisions:
-            return self.solve()
-        if shared and 2 * len(self._small) > len(self._sides):
-            quick, matrix = self._small, shared().values(self._space.kernel)
-        else:
-            quick, matrix = [each for each in self._small if self._sizes[each] > TINY], None
-        parts = self._solve(quick, Precision.SINGLE, matrix)
-        settled = {*quick} - {*np.flatnonzero(self._too_coarse).tolist()}
-        rest = [machine for machine in self._small if machine not in settled]
+    def solve(self, prove: bool = True) -> list[Solutions]:
+        """In float64. Without `prove`, in float32 for as long as its rounding is below `tol`."""
+        small = self._small()
+        if prove or Precision.SINGLE not in self.formulation.space.precisions:
+            return self._solve(small, Precision.DOUBLE)
+        quick = {machine for machine in small if self.sizes[machine] > TINY}
+        parts = self._solve(sorted(quick), Precision.SINGLE)
+        rest = [machine for machine in small if machine not in quick or self._too_coarse[machine]]
         return parts + self._solve(rest, Precision.DOUBLE)
 
-    def _solve(
-        self, machines: list[int], precision: Precision, matrix: Array | None = None
-    ) -> list[Solutions]:
-        space, y, settings = self._space, self._y, self._path[0]
-        if not machines or (matrix is None and not space.is_narrow):
+    def _small(self) -> list[int]:
+        plain = self.path[0].loss != "hard_margin" and not self.formulation.on_features
+        if not plain or self.sides[0].negative is None:
             return []
-        gram = space.gram(np.arange(len(y)), precision)
-        assert isinstance(gram, ComputedGram)
-        matrix = frozen(np.empty((0, 0), gram.dtype)) if matrix is None else matrix
-        by_class = np.argsort(y, kind="stable"), np.append(0, np.bincount(y).cumsum())
-        costs = np.array([costs_of(each, self._weights) * np.ones(len(y)) for each in self._path])
-        data = gram.points.rows, gram.points.norms, gram.diagonal, space.load * space.exposure.max()
-        tol, unit = float(settings.tol), precision.unit
-        tiny_tol = tol if precision is Precision.SINGLE else min(tol, TINY_TOL)
-        goal = tol, tiny_tol, precision.allowance(tol) / unit, tol / unit, float(gram.cost)
+        if self._shares_blocks:
+            most_rows = _MOST_IF_SHARED if self.formulation.space.width < _VERY_WIDE else _MOST_ROWS
+        elif self.formulation.space.width <= NARROW:
+            most_rows = _MOST_ROWS if len(self.path) == 1 else _MOST_ON_A_PATH
+        else:
+            return []
+        return [machine for machine, size in enumerate(self.sizes) if size <= most_rows]
 
-        def solve(group: list[int]) -> Solutions:
-            self._monitors[group[0]].check()
-            sizes = [self._sizes[machine] for machine in group]
+    @cached_property
+    def _shares_blocks(self) -> bool:
+        counts, space = np.bincount(self.y), self.formulation.space
+        counts = counts[counts < _MOST_IF_SHARED]
+        fit = 8 * (counts @ counts) <= self.limits.kernel_cache_bytes // (2 * core_count())
+        return fit and len(self.sides) > 1 and _SHARED_FROM <= space.width < math.inf
+
+    def _solve(self, machines: list[int], precision: Precision) -> list[Solutions]:
+        if not machines:
+            return []
+        space, y, settings = self.formulation.space, self.y, self.path[0]
+        pairs = np.array([(machine, *self.sides[machine]) for machine in machines])
+        counts = np.bincount(y)
+        counts *= np.bincount(pairs[:, 1:].ravel(), minlength=len(counts)) > 0
+        order = np.argsort(y, kind="stable")
+        order = order[counts[y[order]] > 0]
+        gram = space.gram(order, precision)
+        assert isinstance(gram, ComputedGram)
+        blocks = tuple(Blocks.of(gram, counts, self._shares_blocks))
+        costs = np.array([costs_of(each, self.weights) * np.ones(len(y)) for each in self.path])
+        loads = space.load * space.exposure.max()
+        problem = space.kernel, blocks, order, gram.diagonal, loads, costs
+        tol, unit, squared = float(settings.tol), precision.unit, settings.loss == "squared_hinge"
+        goal = tol, min(tol, TINY_TOL), precision.allowance(tol) / unit, tol / unit, 1.0 * gram.cost
+
+        def solve(group: Indices) -> Solutions:
+            gram.check()
+            own = group[:, 0].tolist()
+            sizes = [self.sizes[machine] for machine in own]
             scratch, out = _scratch(gram, max(sizes)), _room(sizes, len(costs))
             n_machines, n_terms = solve_pairs(
-                np.array([(machine, *self._sides[machine]) for machine in group]), *by_class,
-                space.kernel, matrix, *data, costs, settings.loss == "squared_hinge", goal,
-                scratch, tuple(map(frozen, scratch)), self.reached, self._too_coarse, tuple(out),
+                group, *problem, squared, goal, scratch, tuple(map(frozen, scratch[:3])),
+                self.reached, self._too_coarse, tuple(out),
             )  # fmt: skip
-            for machine, reached in zip(group, self.reached[group].tolist(), strict=True):
-                self._monitors[machine].report(reached / len(costs))
+            for machine, reached in zip(own, self.reached[own].tolist(), strict=True):
+                self.monitors[machine].report(reached / len(costs))
             terms: list[Array] = [term[:n_terms].copy() for term in out[1:]]
             return Solutions(out.figures[:n_machines], *terms)
 
-        work = sum(self._sizes[machine] for machine in machines) * len(costs)
-        least = -(-len(machines) // _PAIRS_AT_ONCE)
-        n_groups = max(least, min(len(machines), free_cores(), work // 500))
-        return parallel_map(solve, [machines[first::n_groups] for first in range(n_groups)])
+        work = sum(self.sizes[machine] for machine in machines) * len(costs)
+        threads = max(1, min(len(machines), free_cores(), work // 500))
+        n_groups = threads * -(-len(machines) // (threads * _PAIRS_AT_ONCE))
+        return parallel_map(solve, [pairs[first::n_groups].copy() for first in range(n_groups)])
 
 
-def _scratch(gram: ComputedGram, size: int) -> tuple[Array, Array, Array]:
-    """Room for a pair's rows, norms and panels."""
+def _scratch(gram: ComputedGram, size: int) -> tuple[Array, ...]:
+    """Room for a pair's rows, norms, panels and matrix. Rows that only pad must be finite."""
     count, n_features, dtype = padded(size), gram.points.rows.shape[1], gram.dtype
     width = PANEL_BYTES // dtype.itemsize
+    rows, norms = np.zeros((count, n_features), dtype), np.zeros(count, dtype)
     panels = aligned_empty((count // width, n_features, width), dtype)
-    return np.empty((count, n_features), dtype), np.empty(count, dtype), panels
+    return rows, norms, panels, aligned_empty((count**2,), dtype)
 
 
 def _room(sizes: Sequence[int], n_costs: int) -> Solutions:

@@ -77,8 +77,9 @@ class Space:
             self.precisions.append(Precision.DIFFERENCES)
 
     @property
-    def is_narrow(self) -> bool:
-        return self.rows is not None and self.rows.points(np.float32).is_narrow(self.kernel)
+    def width(self) -> float:
+        """The multiply-adds in one measure. Infinite if the matrix is given."""
+        return np.inf if self.rows is None else self.rows.points(np.float32).width(self.kernel)
 
     def outputs(self, support: Indices, beta: Floats, at: Indices, precision: Precision) -> Floats:
         """Σ beta · k(x, support) in float64, for the rows `at`."""
@@ -108,7 +109,7 @@ class Space:
             return GivenGram(self._X, members)
         if precision is not Precision.SINGLE:
             points = self.rows.some(members, precision)
-        elif len(members) == len(self._X):
+        elif np.array_equal(members, np.arange(len(self._X))):
             points = self.rows.points(np.float32)
         else:
             points = self.rows.points(np.float32).take(members)

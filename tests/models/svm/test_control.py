@@ -8,13 +8,10 @@ import numpy as np
 import pytest
 
 from analogizer.errors import InvalidInput, NotConverged, NotSeparable, Stopped
-from analogizer.kernels import Kernel
 from analogizer.limits import Limits
 from analogizer.monitor import Monitor
 from analogizer.svm.fitting import fit_svm, held_out_decisions
 from analogizer.svm.settings import SVMSettings
-from analogizer.svm.shared_matrix import is_worth_sharing
-from analogizer.svm.space import Rows
 from tests.models.svm.reference import clusters
 
 
@@ -78,7 +75,7 @@ def test_a_search_gives_what_separate_fits_give(n_features, n_classes):
 
 
 @pytest.mark.parametrize("n_features", [40, 100])
-def test_a_search_answers_alike_with_and_without_room_for_the_whole_matrix(n_features):
+def test_a_search_answers_alike_with_and_without_room_for_shared_blocks(n_features):
     X, y = clusters(400, n_features, 5, noise=0.2)
     candidates = [
         SVMSettings(kernel, C=C, gamma=gamma / n_features, tol=1e-6)
@@ -87,10 +84,7 @@ def test_a_search_answers_alike_with_and_without_room_for_the_whole_matrix(n_fea
         for C in (0.1, 3)
     ]
     fold = X[:300], y[:300], 5, candidates, X[300:]
-    cramped = Limits(kernel_cache_bytes=1 << 20)
-    rbf = Kernel.named("rbf")
-    assert is_worth_sharing(rbf, Rows(rbf, X[:300]), Limits().kernel_cache_bytes)
-    assert not is_worth_sharing(rbf, Rows(rbf, X[:300]), cramped.kernel_cache_bytes)
+    cramped = Limits(kernel_cache_bytes=1 << 16)
     expected = np.array(held_out_decisions(*fold, limits=cramped))
     assert np.array(held_out_decisions(*fold)) == pytest.approx(expected, abs=1e-3)
 
