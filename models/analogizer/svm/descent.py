@@ -24,8 +24,8 @@ Matrix = Gram | RowCache
 OnGap = Callable[[float], None]
 
 _ALWAYS_CACHED = 512  # rows; also the least working set
-_SMALL = 3200  # rows up to which a cache beats decomposition, however cheap an entry is
-_COSTLY = 100  # multiply-adds in an entry, from which a cache pays at any size
+# A cache beats decomposition up to this many rows, and more for each multiply-add in an entry.
+_SMALL, _MORE_FOR_COST = 3200, 250
 _SHRINK_FROM = 192
 _SHRINK_SHARE = 0.5
 _PART_GAP = 0.1  # the share of the gap that a part is solved to
@@ -51,7 +51,7 @@ class Descent:
         if gram.size <= _ALWAYS_CACHED:
             return RowCache(gram, gram.size)
         capacity = min(gram.size, self.cache_bytes // (padded(gram.size) * gram.dtype.itemsize))
-        pays = gram.size <= _SMALL or (gram.cost >= _COSTLY and not gram.is_linear)
+        pays = gram.size <= _SMALL + (0 if gram.is_linear else _MORE_FOR_COST * gram.cost)
         return RowCache(gram, capacity) if pays and 4 * capacity >= gram.size else gram
 
     def descend(

@@ -55,21 +55,21 @@ class Estimate:
         self._exact_kernel = kernel.by_differences()
         self._exact_model = rows, frozen(self._counting), coefficients
 
-    def values(self, X: Floats) -> tuple[Floats, Floats]:
-        """Each machine's f(x), with the right sign, and each row's largest error."""
+    def values(self, X: Floats, harmless: float) -> tuple[Floats, Floats]:
+        """As `Expansion.values`."""
         values, exposure = np.empty((len(X), len(self._errors))), np.empty(len(X))
 
         def evaluate(part: slice) -> None:
             for start in range(part.start, part.stop, _BLOCK):
                 block = slice(start, min(start + _BLOCK, part.stop))
-                self._evaluate(X[block], values[block], exposure[block])
+                self._evaluate(X[block], harmless, values[block], exposure[block])
 
         cost = self._support.count * (self._support.width(self._kernel) + 16)
         with np.errstate(all="ignore"):
             map_parts(evaluate, len(X), cost if len(X) > _FEW else 0)
             return values, exposure * self._largest_error
 
-    def _evaluate(self, X: Floats, values: Floats, exposure: Floats) -> None:
+    def _evaluate(self, X: Floats, harmless: float, values: Floats, exposure: Floats) -> None:
         kernel, support, dtype = self._kernel, self._support, self._precision.dtype
         queries = Points.of(kernel, X, self._centre, dtype)
         if len(X) <= _FEW:
@@ -83,7 +83,9 @@ class Estimate:
             )
             np.add(sums.T, self._ordered.intercepts, out=values)
         exposure[:] = kernel.exposure(queries.norms[: len(X)])
-        exact.settle(self._exact_kernel, X, *self._exact_model, exposure, self._errors, values)
+        exact.settle(
+            self._exact_kernel, X, *self._exact_model, exposure, self._errors, harmless, values
+        )
 
 
 def _prepare(

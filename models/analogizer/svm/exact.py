@@ -77,25 +77,27 @@ def evaluate(
 @compiled()
 def settle(
     kernel: Kernel, X: Floats, rows: Floats, counting: Indices, coefficients: Coefficients,
-    exposure: Floats, machine_errors: Floats, values: Floats,
+    exposure: Floats, machine_errors: Floats, harmless: float, values: Floats,
 ) -> None:  # fmt: skip
-    """Recompute each values[i, m] whose error, exposure[i] · machine_errors[m], could flip its
-    sign or exceed VALUE_ERROR · max(1, |f|). `counting` is 0, 1, 2, …."""
+    """Recompute each values[i, m] whose error, exposure[i] · machine_errors[m], could exceed
+    VALUE_ERROR · max(1, |f|), or is not `harmless` and could flip its sign.
+
+    `counting` is 0, 1, 2, ….
+    """
     starts, positions, weights, intercepts = coefficients
     for i in range(len(X)):
         line, row_error, n_trusted = values[i], exposure[i], 0
         for m in range(len(line)):
-            n_trusted += _is_trusted(line[m], row_error * machine_errors[m])
+            n_trusted += _is_trusted(line[m], row_error * machine_errors[m], harmless)
         for m in range(len(line) if n_trusted < len(line) else 0):
-            if not _is_trusted(line[m], row_error * machine_errors[m]):
+            if not _is_trusted(line[m], row_error * machine_errors[m], harmless):
                 start, stop = starts[m], starts[m + 1]
                 exact = kernel_values(kernel, X[i], rows, positions[start:stop])
                 line[m] = intercepts[m] + _weigh(weights[start:stop], exact, counting)
 
 
 @inner_loop
-def _is_trusted(value: float, error: float) -> bool:
+def _is_trusted(value: float, error: float, harmless: float) -> bool:
     size = abs(value)
-    return (
-        (error + _SUM_ROUNDING < size) & (size < np.inf) & (error <= VALUE_ERROR * max(1.0, size))
-    )
+    has_sign = error + _SUM_ROUNDING < max(size, harmless)
+    return has_sign & (size < np.inf) & (error <= VALUE_ERROR * max(1.0, size))

@@ -51,11 +51,14 @@ class Expansion:
         model = self._rows, self._labels, self.centre, self.coefficients
         return Estimate(self.kernel, *model, self._share)
 
-    def values(self, X: Floats) -> tuple[Floats, Floats | None]:
-        """Each machine's f(x), with the right sign, and each row's largest error: None if exact."""
+    def values(self, X: Floats, harmless: float = 0.0) -> tuple[Floats, Floats | None]:
+        """Each machine's f(x), and each row's largest error: None if exact.
+
+        A value has the right sign, unless it and its error are both below `harmless`.
+        """
         if not self._estimable or len(X) * self.row_cost <= EXACT_WORK:
             return self.exact_values(X), None
-        values, errors = self._estimate.values(frozen(X))
+        values, errors = self._estimate.values(frozen(X), harmless)
         return require_finite(values), errors
 
     def exact_values(self, X: Floats) -> Floats:

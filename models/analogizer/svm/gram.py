@@ -110,7 +110,7 @@ class GivenGram:
     matrix: Floats
     members: Indices
     dtype = np.dtype(np.float64)
-    cost = 16.0
+    cost = 8.0
     is_linear = False
 
     @property
@@ -146,8 +146,7 @@ class RowCache:
         self.table = aligned_empty((capacity, padded(gram.size)), gram.dtype)
         self.slots = np.full(gram.size, -1)
         self.used = 0
-        # Whether one row at a time is as cheap as many.
-        self.is_lazy = isinstance(gram, ComputedGram) and gram.points.is_narrow(gram.kernel)
+        self.is_lazy = isinstance(gram, ComputedGram) and gram.points.suits_single_rows(gram.kernel)
 
     @property
     def room(self) -> int:

@@ -15,8 +15,9 @@ from analogizer.svm import tiles
 from analogizer.svm.terms import Terms
 from analogizer.svm.tiles import CHUNK, PADDING, PANEL_BYTES
 
-# Up to this many non-zeros in a row, the panel loops beat BLAS and single rows are cheap.
+# Up to this many non-zeros in a row, the panel loops beat BLAS.
 NARROW = 64
+_VERY_NARROW, _CACHED_BYTES = 40, 640 << 10
 _TILE = 512  # the side of a BLAS tile
 
 
@@ -72,8 +73,9 @@ class Points:
     def skips_zeros(self, kernel: Kernel) -> bool:
         return kernel.measure <= EXPANDED and self.nonzeros <= NARROW
 
-    def is_narrow(self, kernel: Kernel) -> bool:
-        return self.width(kernel) <= NARROW
+    def suits_single_rows(self, kernel: Kernel) -> bool:
+        """Whether one kernel row at a time is as cheap as many: each reads all the panels."""
+        return self.width(kernel) <= (NARROW if self.rows.nbytes <= _CACHED_BYTES else _VERY_NARROW)
 
     def suits_blas(self, kernel: Kernel) -> bool:
         return kernel.measure <= EXPANDED and self.nonzeros > NARROW

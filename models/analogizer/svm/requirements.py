@@ -2,19 +2,20 @@
 
 import math
 
+import numpy as np
 import scipy.linalg
 
 from analogizer.compiled import compiled
 from analogizer.errors import InvalidInput, OverLimit
 from analogizer.learner import Floats
 from analogizer.limits import DEFAULT_LIMITS, Limits
-from analogizer.parts import frozen
+from analogizer.parts import frozen, map_blocks
 from analogizer.svm.settings import SVMSettings
 
 MAX_KERNEL_FEATURES_ROWS = 10_000
 # A matrix written with six digits or computed in float32 is this far from what was meant.
 _ROUNDING = 2e-6
-_BAND = 16  # rows read together, so that their mirror images share cache lines
+_BAND = 128  # the side of a tile that stays in the cache with its mirror image
 _ANY_SIMILARITY = 'Use "formulation": "kernel_features", which holds for any similarity.'
 
 
@@ -58,9 +59,14 @@ def check_square(K: Floats) -> None:
 
 
 def _check_kernel_matrix(K: Floats, settings: SVMSettings) -> None:
-    size, apart, i, j = _most_asymmetric(frozen(K))
-    noise = _ROUNDING * size or 1.0
-    if apart > 10 * noise:
+    sizes, gaps = np.zeros(len(K)), np.zeros(len(K))
+    map_blocks(
+        lambda rows: _compare_sides(frozen(K), rows.start, sizes[rows], gaps[rows]), len(K), _BAND
+    )
+    noise = _ROUNDING * sizes.max() or 1.0
+    if gaps.max() > 10 * noise:
+        i = int(gaps.argmax())
+        j = int(np.abs(K[i] - K[:, i]).argmax())
         raise InvalidInput(
             f"A precomputed kernel must be symmetric, but [{i}][{j}] is {K[i, j]:g} and "
             f"[{j}][{i}] is {K[j, i]:g}. {_ANY_SIMILARITY}",
@@ -74,16 +80,20 @@ def _check_kernel_matrix(K: Floats, settings: SVMSettings) -> None:
 
 
 @compiled()
-def _most_asymmetric(K: Floats) -> tuple[float, float, int, int]:
-    """The largest |K[i, j]|, and the largest |K[i, j] − K[j, i]| with its place."""
-    size, worst, worst_i, worst_j = 0.0, 0.0, 0, 0
-    for top in range(0, len(K), _BAND):
-        for j in range(top, len(K)):
-            for i in range(top, min(top + _BAND, j + 1)):
-                size = max(size, abs(K[i, j]))
-                if abs(K[i, j] - K[j, i]) > worst:
-                    worst, worst_i, worst_j = abs(K[i, j] - K[j, i]), i, j
-    return size, worst, worst_i, worst_j
+def _compare_sides(K: Floats, top: int, sizes: Floats, gaps: Floats) -> None:
+    """For each row i from `top`: the largest |K[i, j]| and |K[i, j] − K[j, i]| with j ≥ top."""
+    mirrored = np.empty((_BAND, _BAND + 8))  # Padded, so that a column does not crowd the cache.
+    for left in range(top, len(K), _BAND):
+        width = min(_BAND, len(K) - left)
+        for j in range(width):
+            line = K[left + j][top:]
+            for i in range(len(sizes)):
+                mirrored[j, i] = line[i]
+        for i in range(len(sizes)):
+            line, size, gap = K[top + i][left:], sizes[i], gaps[i]
+            for j in range(width):
+                size, gap = max(size, abs(line[j])), max(gap, abs(line[j] - mirrored[j, i]))
+            sizes[i], gaps[i] = size, gap
 
 
 def _indefinite(settings: SVMSettings, which: str) -> InvalidInput:

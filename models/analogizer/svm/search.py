@@ -153,7 +153,9 @@ class _Fold:
         numbers = np.arange(len(path) * n_machines).reshape(len(path), -1)[solved].ravel()
         fitted, settings = Fitted.of(parts, numbers, self.y, centre), path[0].settings
         kernel = settings.kernel_function
-        values, _ = Expansion(kernel, fitted.kept_rows(kernel, self.X), fitted).values(self.X_test)
+        expansion = Expansion(kernel, fitted.kept_rows(kernel, self.X), fitted)
+        # The fit itself leaves the sign of so small a value to chance.
+        values, _ = expansion.values(self.X_test, harmless=settings.tol / 10)
         # Each candidate's values for a row are a row of their own here.
         decisions, _ = decide(values.reshape(-1, n_machines), self.n_classes, settings.multiclass)
         for position, c in enumerate(solved):

@@ -86,7 +86,7 @@ class SmallPairs:
     def _shares_blocks(self) -> bool:
         counts, space = np.bincount(self.y), self.formulation.space
         counts = counts[counts < _MOST_IF_SHARED]
-        fit = 8 * (counts @ counts) <= self.limits.kernel_cache_bytes // (2 * core_count())
+        fit = 8 * int(counts @ counts) <= self.limits.kernel_cache_bytes // (2 * core_count())
         return fit and len(self.sides) > 1 and _SHARED_FROM <= space.width < math.inf
 
     def _solve(self, machines: list[int], precision: Precision) -> list[Solutions]:

@@ -9,7 +9,7 @@ import numpy as np
 from analogizer.errors import InvalidInput
 from analogizer.kernels import DECAY, GIVEN, Kernel
 from analogizer.learner import Floats, Indices
-from analogizer.parts import frozen
+from analogizer.parts import frozen, map_blocks
 from analogizer.svm import exact
 from analogizer.svm.fitted import Coefficients
 from analogizer.svm.gram import ComputedGram, GivenGram, Gram
@@ -55,7 +55,8 @@ class Space:
         self.precisions = [Precision.DOUBLE]
         if kernel.measure == GIVEN:
             self.rows = None
-            self.exposure = self.load = np.sqrt(np.maximum(X.max(axis=1), -X.min(axis=1)))
+            sizes = map_blocks(lambda part: np.abs(X[part]).max(axis=1), len(X), _FEW)
+            self.exposure = self.load = np.sqrt(np.concatenate(sizes))
         else:
             self.rows = rows or Rows(kernel, X)
             self._choose_precisions(self.rows)

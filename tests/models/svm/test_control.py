@@ -18,7 +18,7 @@ from tests.models.svm.reference import clusters
 @pytest.mark.parametrize("n_classes", [2, 5])
 def test_progress_rises_in_steps_to_one(n_classes):
     seen = []
-    X, y = clusters(4000, 6, n_classes)
+    X, y = clusters(4000, 6, n_classes, noise=0.2)
     fit_svm(X, y, n_classes, SVMSettings(gamma=0.2), monitor=Monitor(on_progress=seen.append))
     assert seen == sorted(seen)
     assert len(seen) > 3
