@@ -20,7 +20,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--data", type=FOLDER, help="Folder of public sets: letter.csv.gz, a9a.gz and so on.")
 @click.option("--fashion-mnist", type=FOLDER, help=f"Its folder, if not {DEBIAN_FASHION_MNIST}.")
 @click.option("--quick", is_flag=True, help="A few small cases of each benchmark.")
-@click.option("--seed", default=0, help="Of the tables that `drawn` makes up.")
+@click.option("--seed", default=0, help="Draws the shapes of the untuned tables.")
 @click.option("--json", "json_file", type=click.File("wb", lazy=False), help="Also write JSON.")
 def main(names, data, fashion_mnist, quick, seed, json_file) -> None:
     """Time Analogizer beside its peers, after checking the answers.

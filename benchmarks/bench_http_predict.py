@@ -8,19 +8,36 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import targets
-from benchmarks.measuring import Comparison, Figure, Record
+from benchmarks import drawn, targets
+from benchmarks.measuring import Comparison, Record
 from benchmarks.options import Options
 from benchmarks.serving import cases as forms
 from benchmarks.serving import peers
-from benchmarks.serving.cases import Case, analogizer_with, best_loads, cases, measure
-from benchmarks.serving.load import Load
+from benchmarks.serving.cases import (
+    Case,
+    analogizer_with,
+    best_loads,
+    cases,
+    cases_of,
+    compared,
+    measure,
+)
 
+SETS = ("cancer", "digits", "satimage|many-class")
+N_DRAWN, _DRAWN_ROWS = 3, 2_000
+# The peers are still sent arrays, which suit them best.
 _OTHER_FORMS = {"HTTP, named columns": forms.named_columns, "HTTP, CSV": forms.csv}
 
 
 def run(options: Options) -> Iterator[Record]:
-    chosen = cases(options)
+    yield from _comparisons(cases(["digits"] if options.quick else SETS, options), options)
+    if not options.quick:
+        tables = enumerate(drawn.tables(options.seed, N_DRAWN))
+        chosen = [case for n, t in tables for case in cases_of(f"drawn-{n}", t.head(_DRAWN_ROWS))]
+        yield from map(drawn.judged_apart, _comparisons(chosen, options))
+
+
+def _comparisons(chosen: list[Case], options: Options) -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         peers.store_models(folder, {case.model: case.reference for case in chosen})
@@ -30,16 +47,10 @@ def run(options: Options) -> Iterator[Record]:
         for case, plain, served in zip(chosen, flask, mlserver, strict=True):
             ours = measure(server.url, case, forms.arrays, options)
             if len(case.rows) == 1:
-                yield _compared(targets.HTTP_ROW_MLSERVER, case, ours, MLServer=served)
-                yield _compared(targets.HTTP_ROW_FLASK, case, ours, Flask=plain)
+                yield compared(targets.HTTP_ROW_MLSERVER, case, ours, MLServer=served)
+                yield compared(targets.HTTP_ROW_FLASK, case, ours, Flask=plain)
             else:
-                yield _compared(targets.HTTP_BATCH, case, ours, MLServer=served, Flask=plain)
-            for topic, form in _OTHER_FORMS.items():
+                yield compared(targets.HTTP_BATCH, case, ours, MLServer=served, Flask=plain)
+            for work, form in _OTHER_FORMS.items():
                 load = measure(server.url, case, form, replace(options, quick=True))
-                yield Figure(topic, case.title, load.rate, "req/s", note=str(load))
-
-
-def _compared(target: targets.Target, case: Case, ours: Load, **theirs: Load) -> Comparison:
-    note = "; ".join(f"{name} {load}" for name, load in {"ours": ours, **theirs}.items())
-    rates = {name: load.rate for name, load in theirs.items()}
-    return Comparison(target, case.title, ours.rate, rates, "req/s", note)
+                yield compared(targets.no_slower(work), case, load, MLServer=served, Flask=plain)

@@ -33,7 +33,7 @@ _JSON_LENGTH = "Inference-Header-Content-Length"
 
 
 def run(options: Options) -> Iterator[Record]:
-    chosen = [case for case in cases(options) if case.model == "digits"]
+    chosen = cases(["digits"], options)
     with tempfile.TemporaryDirectory() as name:
         peers.store_models(Path(name), {case.model: case.reference for case in chosen})
         mlserver = best_loads(peers.mlservers(Path(name)), chosen, v2_json, options)

@@ -18,7 +18,7 @@ P99_DURING_FIT_OVER_IDLE = 3
 
 
 def run(options: Options) -> Iterator[Record]:
-    case = next(case for case in cases(options) if case.model == "digits")
+    case = cases(["digits"], options)[0]
     with analogizer_with([case]) as server:
         yield _iris_fit(server, options)
         yield from _during_a_fit(server, case, 1 if options.quick else 3)
@@ -43,7 +43,7 @@ def _first_start() -> Figure:
 
 
 def _iris_fit(server: Server, options: Options) -> Figure:
-    upload(server, datasets.load("iris", options))
+    upload(server, "iris", datasets.load("iris", options))
     times = []
     with server.client() as client:
         for _ in range(9):
@@ -58,7 +58,7 @@ def _iris_fit(server: Server, options: Options) -> Figure:
 
 def _during_a_fit(server: Server, case: Case, seconds: int) -> Iterator[Figure]:
     call = arrays(server.url, case)
-    upload(server, datasets.generated(60_000, 30, noise=0.4, name="long"))
+    upload(server, "long", datasets.generated(60_000, 30, noise=0.4))
     idle = {n: drive(call, n, seconds) for n in (1, CONNECTIONS)}
     with server.client() as client:
         fit = {"dataset": "long", "C": 1000, "cv": 20}

@@ -17,7 +17,7 @@ SMALL_CACHE_BYTES = 16 << 20
 
 
 def run(options: Options) -> Iterator[Record]:
-    case = next(case for case in cases(options) if case.model == "digits")
+    case = cases(["digits"], options)[0]
     count = 50 if options.quick else 1_000
     names = [f"model-{number}" for number in range(count)]
     with analogizer_with([case]) as server:

@@ -11,8 +11,10 @@ import numpy as np
 from sklearn import metrics
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import SVC
 
 from analogizer.model import Model
@@ -44,6 +46,7 @@ def _cases(options: Options) -> Iterator[Record]:
         neighbours.fit(data.X, data.y)
         knn.learner.prepare()
         yield from _probability(data)
+        yield from _baselines(data)
         yield _evaluate(data, svm, svc)
         yield _boundary(data, svm, svc)
         yield _listing(data, svm, svc)
@@ -81,6 +84,21 @@ def _probability(data: Dataset) -> Iterator[Record]:
         lambda: fits[1].predict_proba(data.X_test),
         lambda ours, theirs: loss(ours) <= 1.05 * loss(theirs),
     )
+
+
+def _baselines(data: Dataset) -> Iterator[Record]:
+    """Both sides fit with scikit-learn, after learning medians and scales."""
+
+    def as_good(ours: Model, theirs: Pipeline) -> bool:
+        accuracy = np.mean(ours.predict(data.X_test).labels == data.y_test)
+        return accuracy >= theirs.score(data.X_test, data.y_test) - 0.02
+
+    learners = {"logistic": LogisticRegression(max_iter=1_000), "perceptron": Perceptron()}
+    for algorithm, learner in learners.items():
+        peer = make_pipeline(SimpleImputer(strategy="median"), scaled(learner))
+        ours = partial(fitted, table_of(data), algorithm=algorithm)
+        theirs = partial(peer.fit, data.X, data.y)
+        yield _against(f"Fit, {algorithm}", data.title, ours, theirs, as_good)
 
 
 def _evaluate(data: Dataset, model: Model, svc: Pipeline) -> Record:

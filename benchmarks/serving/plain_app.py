@@ -13,6 +13,7 @@ models = {path.parent.name: pickle.loads(path.read_bytes()) for path in Path().g
 @app.post("/<name>")
 def predict(name):
     model = models[name]
-    values = model.decision_function(np.array(request.get_json()["rows"]))
+    score = getattr(model, "decision_function", None) or model.predict_proba
+    values = score(np.array(request.get_json()["rows"]))
     winners = values.argmax(axis=1) if values.ndim == 2 else (values > 0).astype(int)
     return {"labels": model.classes_[winners].tolist(), "decision_values": values.tolist()}

@@ -1,8 +1,10 @@
-"""The rows given to a fitted scikit-learn estimator of ours."""
+"""The arrays given to our estimators. Plain ones skip scikit-learn's slow validation."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from analogizer.learner import Floats
@@ -15,16 +17,27 @@ def takes_plain_arrays(estimator: Any, learner: str) -> bool:
     return hasattr(estimator, learner) and not hasattr(estimator, "feature_names_in_")
 
 
+def checked_training(estimator: Any, X: Any, y: Any) -> tuple[Floats, NDArray[Any]]:
+    """The rows and their labels. The estimator notes the rows' width, and any column names."""
+    is_coded = type(y) is np.ndarray and y.dtype.kind in "biuU"  # These can only be classes.
+    if is_coded and _is_plain(X) and y.shape == X.shape[:1]:
+        return validate_data(estimator, np.ascontiguousarray(X), y, skip_check_array=True)
+    rows, labels = validate_data(estimator, X, y, dtype=np.float64, order="C")
+    check_classification_targets(labels)
+    return rows, labels
+
+
 def checked_queries(estimator: Any, learner: str, X: Any) -> Floats:
-    """scikit-learn's validation takes longer than predicting one row, so plain arrays skip it."""
     if (
-        type(X) is np.ndarray
-        and X.dtype == np.float64
+        _is_plain(X)
         and takes_plain_arrays(estimator, learner)
-        and X.shape[1:] == (estimator.n_features_in_,)
-        and len(X) > 0
-        and all_finite(rows := frozen(X))
+        and X.shape[1] == estimator.n_features_in_
     ):
-        return rows
+        return np.ascontiguousarray(X)
     check_is_fitted(estimator, learner)
     return validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
+
+
+def _is_plain(X: Any) -> bool:
+    is_matrix = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+    return is_matrix and all_finite(frozen(X))

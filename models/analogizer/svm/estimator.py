@@ -9,17 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
 from analogizer.errors import InvalidInput
 from analogizer.kernels import resolve_gamma
 from analogizer.learner import Floats, Indices
 from analogizer.limits import Limits
 from analogizer.monitor import Monitor
-from analogizer.queries import checked_queries, takes_plain_arrays
+from analogizer.queries import checked_queries, checked_training, takes_plain_arrays
 from analogizer.svm.fitting import fit_svm
-from analogizer.svm.machines import sides_of
+from analogizer.svm.machines import Machine, sides_of
 from analogizer.svm.requirements import check_square
 from analogizer.svm.settings import SVMSettings
 
@@ -82,9 +81,7 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         settings = self._settings()
-        rows, labels = validate_data(self, X, y, dtype=np.float64, order="C")
-        if labels.dtype.kind not in "biU":  # These can only be classes, and the check is slow.
-            check_classification_targets(labels)
+        rows, labels = checked_training(self, X, y)
         weights = _check_sample_weight(
             sample_weight, rows, dtype=np.float64, ensure_non_negative=True
         )
@@ -146,9 +143,13 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
         self.support_ = self._used[kept].astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if self.kernel == "precomputed" else rows[kept]
         self.n_support_ = np.bincount(labels, minlength=len(self.classes_)).astype(np.int32)
-        self.machines_ = self.svm_.machines
-        self.intercept_ = self._sign * np.array([each.intercept for each in self.machines_])
+        self.intercept_ = self._sign * self.svm_.intercepts
         self.n_iter_, self.fit_status_ = self.svm_.fitted.steps, 0
+
+    @property
+    def machines_(self) -> list[Machine]:
+        check_is_fitted(self)
+        return self.svm_.machines
 
     @property
     def _sign(self) -> float:
@@ -159,7 +160,7 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
     def dual_coef_(self) -> Floats:
         check_is_fitted(self)
         fitted = self.svm_.fitted
-        lines, n_lines = fitted.coefficients.machines, len(self.machines_)
+        lines, n_lines = fitted.coefficients.machines, len(self.intercept_)
         if self._sign < 0 and self.svm_.settings.formulation == "dual":
             # A row's coefficients are listed by the other class of each pair.
             own = fitted.labels[fitted.rows]

@@ -92,11 +92,16 @@ class SVM:
         starts = np.searchsorted(self.fitted.rows[order], np.arange(len(self.kept) + 1))
         return order, starts, self.fitted.coefficients.machines
 
+    @property
+    def intercepts(self) -> Floats:
+        """For rows as they are given, not centred."""
+        if not self._expansion.kernel.is_linear:
+            return self.fitted.intercepts
+        return self.fitted.intercepts - self._expansion.weights @ self.fitted.centre
+
     @cached_property
     def machines(self) -> list[Machine]:
-        fitted, intercepts = self.fitted, self.fitted.intercepts
-        if self._expansion.kernel.is_linear:
-            intercepts = intercepts - self._expansion.weights @ fitted.centre
+        fitted, intercepts = self.fitted, self.intercepts
         return [
             Machine(
                 *sides,

@@ -93,7 +93,8 @@ class SmallPairs:
         if not machines:
             return []
         space, y, settings = self.formulation.space, self.y, self.path[0]
-        pairs = np.array([(machine, *self.sides[machine]) for machine in machines])
+        lines = ((machine, *self.sides[machine]) for machine in machines)
+        pairs = np.fromiter(lines, (np.int64, 3), len(machines))
         counts = np.bincount(y)
         counts *= np.bincount(pairs[:, 1:].ravel(), minlength=len(counts)) > 0
         order = np.argsort(y, kind="stable")
