@@ -9,7 +9,15 @@ from pathlib import Path
 from benchmarks import datasets, targets
 from benchmarks.measuring import Figure, Record, WrongAnswer
 from benchmarks.options import Options
-from benchmarks.serving.cases import CONNECTIONS, Case, analogizer_with, arrays, cases, upload
+from benchmarks.serving.cases import (
+    CONNECTIONS,
+    Case,
+    analogizer_with,
+    arrays,
+    cases,
+    start_seconds,
+    upload,
+)
 from benchmarks.serving.load import drive
 from tests.harness import Server, wait_until
 
@@ -23,22 +31,16 @@ def run(options: Options) -> Iterator[Record]:
         yield _iris_fit(server, options)
         yield from _during_a_fit(server, case, 1 if options.quick else 3)
         server.stop()
-        seconds = statistics.median(_start_seconds(server) for _ in range(3))
+        seconds = start_seconds(server)
         yield Figure("Start", "until ready", seconds, at_most=targets.START_SECONDS)
     if not options.quick:
         yield _first_start()
 
 
-def _start_seconds(server: Server) -> float:
-    started = time.perf_counter()
-    with server:
-        return time.perf_counter() - started
-
-
 def _first_start() -> Figure:
     with tempfile.TemporaryDirectory() as folder:
         empty_cache = {"NUMBA_CACHE_DIR": str(Path(folder, "numba"))}
-        seconds = _start_seconds(Server(folder, workers=None, env=empty_cache))
+        seconds = start_seconds(Server(folder, workers=None, env=empty_cache), repeats=1)
     return Figure("Start", "first, compiling", seconds, at_most=targets.FIRST_START_SECONDS)
 
 

@@ -1,7 +1,6 @@
 """Serving with 1,000 stored models, beside the same server with one."""
 
 import statistics
-import time
 from collections.abc import Iterator, Sequence
 
 import httpx
@@ -9,7 +8,7 @@ import httpx
 from benchmarks import targets
 from benchmarks.measuring import Figure, Record, WrongAnswer, best_time
 from benchmarks.options import Options
-from benchmarks.serving.cases import Case, analogizer_with, as_json, cases
+from benchmarks.serving.cases import Case, analogizer_with, as_json, cases, start_seconds
 from tests.harness import Server
 
 TOPIC = "Many models"
@@ -31,11 +30,9 @@ def run(options: Options) -> Iterator[Record]:
             yield Figure(TOPIC, f"list {count:,}", seconds)
 
         server.stop()
-        started = time.perf_counter()
-        server.start()
-        seconds = time.perf_counter() - started
+        seconds = start_seconds(server)
         yield Figure(TOPIC, f"start with {count:,}", seconds, at_most=targets.START_SECONDS)
-        yield from _in_turn(server, case, names)
+        yield from _in_turn(server.start(), case, names)
 
         server.settings["model_cache_bytes"] = SMALL_CACHE_BYTES
         with server.restart().client() as client:

@@ -4,7 +4,9 @@ A form is a function from (a server's URL, a case) to a `Call`. To time another 
 `analogizer_with(cases(…))` and pass the form to `measure`.
 """
 
+import statistics
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -91,6 +93,16 @@ def analogizer_with(cases: Iterable[Case]) -> Iterator[Server]:
             fit = {"dataset": name, "scale": "none", **case.fields}
             client.post(f"/api/v1/models/{name}/fit?wait=100", json=fit).raise_for_status()
         yield server
+
+
+def start_seconds(server: Server, repeats: int = 3) -> float:
+    """The median time until a stopped server is ready."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        with server:
+            times.append(time.perf_counter() - started)
+    return statistics.median(times)
 
 
 def measure(url: str, case: Case, form: Form, options: Options, batch_seconds: int = 2) -> Load:

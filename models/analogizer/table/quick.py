@@ -109,7 +109,9 @@ class QuickReader:
         forms = set(map(type, rows))
         named = forms == {dict}
         if named:
-            values = list(map(self._from_object, rows))
+            # A parser reuses its key objects, and a dict finds those without comparing text.
+            keys = {key: key for key in rows[0]}
+            values = list(map(_picker(self._from_object(keys)), rows))
         elif forms == {list} and set(map(len, rows)) == {len(self._columns)}:
             values = list(map(self._from_array, rows)) if self._from_array else rows
         else:

@@ -131,6 +131,14 @@ def test_a_precomputed_matrix_must_be_square_and_symmetric(matrix, message):
         fit(matrix, [0, 1], kernel="precomputed")
 
 
+@pytest.mark.parametrize(("i", "j"), [(0, 299), (127, 128), (200, 131), (298, 299)])
+def test_one_asymmetric_entry_is_found_anywhere_in_a_large_matrix(i, j):
+    matrix = np.eye(300)
+    matrix[i, j] = 0.25
+    with pytest.raises(InvalidInput, match=rf"\[{min(i, j)}\]\[{max(i, j)}\] is"):
+        fit(matrix, np.arange(300) % 2, kernel="precomputed")
+
+
 def test_one_vs_rest_matches_scikit_learn():
     X, y = clusters(300, 6, 4)
     svm = fit(X, y, gamma=0.2, tol=1e-5, multiclass="ovr")

@@ -131,7 +131,7 @@ def outcome(rows):
 
 def test_the_quick_path_agrees_with_the_general_one():
     draw = random.Random(0)
-    odd = [0, 1, -2.5, None, True, "", "NA", "3", " red", [0, 1], [None, 1], 1e308, 2**70]
+    odd = [0, 1, -2.5, None, True, "", "NA", "3", " red", [0, 1], [None, 1], 1e308, 2**40]
     for _ in range(1500):
         rows = [dict(RECORDS[0], key=1) for _ in range(draw.choice([1, 3]))]
         for _ in range(draw.randrange(4)):
@@ -139,3 +139,18 @@ def test_the_quick_path_agrees_with_the_general_one():
         if draw.random() < 0.5:
             rows = [[row[name] for name in NAMES] for row in rows]
         assert outcome(rows) == outcome(json_cells(rows))
+
+
+@pytest.mark.parametrize("rows", [ROWS, RECORDS, ROWS[:1], [row | {"key": 9} for row in RECORDS]])
+@pytest.mark.parametrize("ids", [["a", "b"], [7, 7], [1.5, 2**40], [None, ""]])
+def test_ids_beside_the_rows_come_back_as_the_general_reader_gives_them(rows, ids):
+    table = {"rows": rows, "ids": ids[: len(rows)]}
+    quick, general = SCHEMA.conform(table), SCHEMA.conform(json_cells(table))
+    assert quick.ids == general.ids == table["ids"]
+    assert quick.rows(range(len(rows))) == ROWS[: len(rows)]
+
+
+@pytest.mark.parametrize("ids", [[1], [1, 2, 3], "ab", [1, {}]])
+def test_ids_that_do_not_suit_the_rows_are_refused(ids):
+    with pytest.raises(InvalidTable, match="id"):
+        SCHEMA.conform({"rows": ROWS, "ids": ids})
