@@ -15,7 +15,7 @@ import numpy as np
 from analogizer.learner import Indices
 from analogizer.monitor import Monitor
 from analogizer.svm.dual import Dual, Survey
-from analogizer.svm.gram import Gram, RowCache
+from analogizer.svm.gram import ComputedGram, Gram, RowCache
 from analogizer.svm.pivoting import Pivoting
 from analogizer.svm.points import padded
 from analogizer.svm.smo import take_steps
@@ -51,7 +51,8 @@ class Descent:
         if gram.size <= _ALWAYS_CACHED:
             return RowCache(gram, gram.size)
         capacity = min(gram.size, self.cache_bytes // (padded(gram.size) * gram.dtype.itemsize))
-        pays = gram.size <= _SMALL + (0 if gram.is_linear else _MORE_FOR_COST * gram.cost)
+        saves = isinstance(gram, ComputedGram) and not gram.is_linear
+        pays = gram.size <= _SMALL + saves * _MORE_FOR_COST * gram.cost
         return RowCache(gram, capacity) if pays and 4 * capacity >= gram.size else gram
 
     def descend(
