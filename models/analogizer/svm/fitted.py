@@ -10,6 +10,8 @@ from analogizer.errors import InvalidModelFile
 from analogizer.kernels import GIVEN, Kernel
 from analogizer.learner import Arrays, Floats, Indices
 
+NUMBER, N_TERMS, INTERCEPT = range(3)  # the first columns of `Solutions.figures`
+
 
 class Coefficients(NamedTuple):
     """f(x) = intercepts[m] + Σ values[t] · k(x, row rows[t]), t from starts[m] to starts[m + 1]."""
@@ -90,7 +92,7 @@ class Fitted:
     ) -> "Fitted":
         """The machines with the numbers `wanted`, in that order."""
         figures, *terms = map(np.concatenate, zip(*parts, strict=True))
-        numbers, counts = figures[:, :2].T.astype(np.int64)
+        numbers, counts = figures[:, [NUMBER, N_TERMS]].T.astype(np.int64)
         by_number = numbers.argsort()
         order = by_number[numbers[by_number].searchsorted(wanted)]
         starts = np.append(0, counts[order].cumsum())
@@ -101,7 +103,7 @@ class Fitted:
         is_kept = np.zeros(len(y), bool)
         is_kept[terms[0]] = True
         kept, terms[0] = np.flatnonzero(is_kept), (is_kept.cumsum() - 1).take(terms[0])
-        each = [*figures[order, 2:-1].T.copy(), figures[order, -1].astype(np.int64)]
+        each = [*figures[order, INTERCEPT:-1].T.copy(), figures[order, -1].astype(np.int64)]
         return cls(kept, y[kept], centre, starts, *terms, *each)
 
     @property

@@ -40,7 +40,7 @@ def fit_svm(
 
         def solve(machine: int) -> Solutions:
             problem = Problem(formulation, sides[machine], y, weights, limits)
-            return problem.solve(settings, monitors[machine]).numbered(machine)
+            return problem.solve(settings, monitors[machine], machine)
 
         parts = pairs.solve() + map_problems(solve, pairs.unfinished())
         fitted = Fitted.of(parts, np.arange(len(sides)), y, formulation.centre)

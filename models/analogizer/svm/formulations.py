@@ -10,7 +10,7 @@ from analogizer.limits import Limits
 from analogizer.monitor import Monitor
 from analogizer.parallel import core_count
 from analogizer.svm import points
-from analogizer.svm.fitted import Solved
+from analogizer.svm.fitted import INTERCEPT, N_TERMS, Solutions, Solved
 from analogizer.svm.hard_margin import solve_hard_margin
 from analogizer.svm.machines import Sides, members_of
 from analogizer.svm.points import Points
@@ -46,6 +46,23 @@ class Formulation:
         else:
             self.space = Space(kernel, X, monitor.check, rows)
 
+    def finished(self, solutions: Solutions) -> Solutions:
+        """The machines as a model holds them: for kernel_features, a θ for every row."""
+        if not self.on_features or len(solutions.figures) == 0:
+            return solutions
+        features, figures = self.space.rows, solutions.figures.copy()
+        assert features is not None
+        n_machines, n_rows = len(figures), len(features.centre)
+        places = np.arange(n_machines).repeat(figures[:, N_TERMS].astype(int)), solutions.rows
+        beta, slack, at_bound = (np.zeros((n_machines, n_rows), t.dtype) for t in solutions[2:])
+        beta[places], slack[places], at_bound[places] = solutions[2:]
+        support = np.flatnonzero(beta.any(axis=0))
+        theta = beta[:, support] @ features.some(support).rows[: len(support)]
+        figures[:, N_TERMS] = n_rows
+        figures[:, INTERCEPT] -= theta @ features.centre
+        every = np.tile(np.arange(n_rows), n_machines)
+        return Solutions(figures, every, theta.ravel(), slack.ravel(), at_bound.ravel())
+
 
 class Problem:
     """One machine's rows. Solving it again with another C or loss starts from the last solution."""
@@ -70,10 +87,10 @@ class Problem:
         self._solver = Solver(self._space, self._members, self._signs, cache_bytes)
         self._prove = prove
 
-    def solve(self, settings: SVMSettings, monitor: Monitor) -> Solved:
+    def solve(self, settings: SVMSettings, monitor: Monitor, number: int) -> Solutions:
         solution = self._solve(settings, monitor).flipped()
         solution = solution._replace(rows=self._members[solution.rows])
-        return self._over_features(solution) if self._formulation.on_features else solution
+        return self._formulation.finished(solution.numbered(number))
 
     def _solve(self, settings: SVMSettings, monitor: Monitor) -> Solved:
         if settings.loss == "hard_margin":
@@ -98,16 +115,6 @@ class Problem:
         costs = costs_of(settings, self._weights)
         bounds, ridge = (np.inf, 0.5 / costs) if settings.loss == "squared_hinge" else (costs, 0.0)
         return self._solver.solve(bounds, ridge, settings.tol, monitor, prove)
-
-    def _over_features(self, solution: Solved) -> Solved:
-        rows = self._space.rows
-        assert rows is not None
-        support = solution.rows
-        theta = solution.values @ rows.some(support).rows[: len(support)]
-        slack, at_bound = np.zeros(len(theta)), np.zeros(len(theta), bool)
-        slack[support], at_bound[support] = solution.slack, solution.at_bound
-        intercept = solution.intercept - float(theta @ rows.centre)
-        return Solved(np.arange(len(theta)), theta, slack, at_bound, intercept, *solution[5:])
 
 
 def costs_of(settings: SVMSettings, weights: Floats | None) -> Floats | float:

@@ -20,11 +20,16 @@ _INFEASIBLE = 2
 _ROWS_ADDED = 200
 
 
+def most_total(squared_radius: float, floor: float) -> float:
+    """The Σα beyond which the margin is less than `floor` of the radius."""
+    return 2 / floor**2 / (squared_radius or 1.0)
+
+
 def solve_hard_margin(
     solver: Solver, space: Space, members: Indices, signs: Floats, tol: float, monitor: Monitor
 ) -> Solved:
     def solve(floor: float) -> Solved:
-        most = 2 / floor**2 / (space.squared_radius(members) or 1.0)
+        most = most_total(space.squared_radius(members), floor)
         return solver.solve(most, 0.0, tol, monitor, max_total=most)
 
     try:

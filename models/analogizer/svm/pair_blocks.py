@@ -11,9 +11,9 @@ import numpy as np
 from analogizer.compiled import compiled
 from analogizer.kernels import Kernel
 from analogizer.learner import Indices
-from analogizer.parts import map_parts
+from analogizer.parts import frozen, map_parts
 from analogizer.simd.loops import inner_loop
-from analogizer.svm.gram import ComputedGram
+from analogizer.svm.gram import ComputedGram, GivenGram, Gram
 from analogizer.svm.tiles import Array, fill
 
 _BAND = 16  # rows mirrored together, so that they stay in the cache
@@ -30,11 +30,18 @@ class Blocks(NamedTuple):
     own_starts: Indices
 
     @classmethod
-    def of(cls, gram: ComputedGram, counts: Indices, shared: bool) -> "Blocks":
-        """The rows are sorted by class, `counts` of each. Unless `shared`, `own` is left empty."""
-        kernel, points = gram.kernel, gram.points
+    def of(cls, gram: Gram, counts: Indices, shared: bool) -> "Blocks":
+        """The rows are sorted by class, `counts` of each. Unless `shared`, `own` is left empty.
+
+        A given matrix stands in `rows`, in its own order.
+        """
         starts, own_starts = (np.append(0, sizes.cumsum()) for sizes in (counts, counts**2))
-        own = np.empty(own_starts[-1] * shared, points.rows.dtype)
+        own = np.empty(own_starts[-1] * shared, gram.dtype)
+        if isinstance(gram, GivenGram):
+            norms, panels = frozen(np.empty(0)), frozen(np.empty((0, 0, 0)))
+            return cls(frozen(gram.matrix), norms, panels, starts, own, own_starts)
+        assert isinstance(gram, ComputedGram)
+        kernel, points = gram.kernel, gram.points
         blocks = cls(points.rows, points.norms, points.panels, starts, own, own_starts)
 
         def fill_part(part: slice) -> None:

@@ -1,11 +1,11 @@
 """The compiled loop that solves small pairs of classes, each along a path of rising Cs."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from analogizer.compiled import compiled
-from analogizer.kernels import Kernel
+from analogizer.kernels import GIVEN, Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.svm.dual import (
     LOAD,
@@ -21,9 +21,20 @@ from analogizer.svm.pair_blocks import lay_pair
 from analogizer.svm.rounding import error_bound
 from analogizer.svm.smo import step_pairs
 from analogizer.svm.solver import TINY
-from analogizer.svm.tiles import PADDING, ZERO, lay_panels
+from analogizer.svm.tiles import PADDING, ZERO, gather, lay_panels
 
 _inner = compiled(no_cfunc_wrapper=True, no_cpython_wrapper=True)
+
+
+class Goal(NamedTuple):
+    """The gap to reach, and the most that Σα, its mass and its error bound may then be."""
+
+    tol: float
+    tiny_tol: float
+    max_total: float
+    max_mass: float
+    max_error: float
+    width: float
 
 
 @compiled(no_cfunc_wrapper=True)
@@ -39,8 +50,9 @@ def solve_pairs(
     Without blocks of their own, a pair's rows are copied to `scratch` and SMO computes what it
     uses. `views` are the same arrays read-only, as SMO is compiled to take them.
     """
-    tol, tiny_tol, max_mass, max_error, width = goal
+    tol, tiny_tol, max_total, max_mass, max_error, width = goal
     all_rows, all_norms, _, starts, own, _ = blocks
+    is_lazy = kernel.measure != GIVEN and len(own) == 0
     n_machines = n_terms = ZERO
     for pair in range(len(pairs)):
         machine, later, earlier = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2]
@@ -53,16 +65,19 @@ def solve_pairs(
         for i in range(size):
             place = starts[earlier] + i if i < n_earlier else starts[later] + i - n_earlier
             members[i], signs[i] = order[place], 1.0 if i < n_earlier else -1.0
-            slots[i], diagonal[i] = i if len(own) else -1, all_diagonal[place]
-            scratch[1][i] = all_norms[place]
-            for k in range(0 if len(own) else all_rows.shape[1]):
-                scratch[0][i, k] = all_rows[place, k]
+            slots[i], diagonal[i] = -1 if is_lazy else i, all_diagonal[place]
+            if is_lazy:
+                scratch[1][i] = all_norms[place]
+                for k in range(all_rows.shape[1]):
+                    scratch[0][i, k] = all_rows[place, k]
         rows, norms, used = views[0][:columns], views[1][:columns], ZERO
         panels = views[2][: columns // views[2].shape[2]]
-        if len(own):
-            lay_pair(kernel, blocks, earlier, later, table)
-        else:
+        if is_lazy:
             lay_panels(rows, scratch[2][: len(panels)])
+        elif kernel.measure == GIVEN:
+            gather(all_rows, members, members, table)
+        else:
+            lay_pair(kernel, blocks, earlier, later, table)
         aim = tiny_tol if size <= TINY else tol
         for c in range(reached[machine], len(costs)):
             dual = _dual_after(last, members, signs, loads, costs[c], squared)
@@ -72,12 +87,12 @@ def solve_pairs(
                     dual, diagonal, table, slots, used, kernel, rows, norms, panels,
                     0.99 * aim, budget - steps, 0.0,
                 )  # fmt: skip
-                top, bottom, _, mass, squares = survey_of(dual)
+                top, bottom, total, mass, squares = survey_of(dual)
                 steps += taken
                 if top - bottom <= aim or taken == 0 or steps == budget:
                     break
             exact = mass <= max_mass and error_bound(mass, squares, width) < max_error
-            if not (exact and top - bottom <= aim):
+            if not (exact and top - bottom <= aim and total <= max_total):
                 too_coarse[machine] = steps < budget
                 break
             number = c * len(reached) + machine

@@ -20,7 +20,7 @@ from analogizer.limits import DEFAULT_LIMITS, Limits
 from analogizer.monitor import Monitor
 from analogizer.parallel import single_threaded_blas
 from analogizer.svm.expansion import Expansion
-from analogizer.svm.fitted import Fitted, Solutions, Solved
+from analogizer.svm.fitted import Fitted, Solutions
 from analogizer.svm.formulations import Formulation, Problem
 from analogizer.svm.machines import Sides, decide, sides_of
 from analogizer.svm.requirements import check_data
@@ -71,11 +71,11 @@ class _Candidate:
     decisions: Floats = field(default_factory=lambda: np.empty(0))
     error: AnalogizerError | None = None
 
-    def solve(self, problem: Problem, monitor: Monitor) -> Solved | None:
+    def solve(self, problem: Problem, monitor: Monitor, number: int) -> Solutions | None:
         started, solved = time.monotonic(), None
         left = None if self.seconds is None else self.seconds - self.spent
         try:
-            solved = problem.solve(self.settings, monitor.split([1], left)[0])
+            solved = problem.solve(self.settings, monitor.split([1], left)[0], number)
         except AnalogizerError as error:
             self.fail(error, monitor)
         self.spent += time.monotonic() - started
@@ -139,8 +139,8 @@ class _Fold:
                     formulation, sides[machine], self.y, self.weights, self.limits, prove=False
                 )
                 for c, part in zip(rest, monitors[machine].split([1] * len(rest)), strict=True):
-                    if solved := path[c].solve(problem, part):
-                        parts.append(solved.numbered(c * len(sides) + machine))
+                    if solved := path[c].solve(problem, part, c * len(sides) + machine):
+                        parts.append(solved)
 
         map_problems(solve, pairs.unfinished())
         return parts

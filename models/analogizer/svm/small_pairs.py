@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +19,11 @@ from analogizer.parallel import core_count, free_cores, parallel_map
 from analogizer.parts import aligned_empty, frozen
 from analogizer.svm.fitted import Solutions
 from analogizer.svm.formulations import Formulation, costs_of
-from analogizer.svm.gram import ComputedGram
+from analogizer.svm.gram import Gram
+from analogizer.svm.hard_margin import MARGIN_FLOOR, most_total
 from analogizer.svm.machines import Sides
 from analogizer.svm.pair_blocks import Blocks
-from analogizer.svm.pair_loop import solve_pairs
+from analogizer.svm.pair_loop import Goal, solve_pairs
 from analogizer.svm.points import NARROW, padded
 from analogizer.svm.rounding import Precision
 from analogizer.svm.settings import SVMSettings
@@ -32,6 +34,7 @@ from analogizer.svm.tiles import PANEL_BYTES, Array
 # shared blocks. Those pay from some width in multiply-adds, and very wide rows soon need BLAS.
 _MOST_ROWS, _MOST_ON_A_PATH, _MOST_IF_SHARED = 448, 704, 1024
 _SHARED_FROM, _VERY_WIDE = 36, 256
+_MOST_FEATURES = 3_000  # of kernel_features, whose n² values would be copied twice more
 _PAIRS_AT_ONCE = 16
 
 
@@ -71,12 +74,12 @@ class SmallPairs:
         return parts + self._solve(rest, Precision.DOUBLE)
 
     def _small(self) -> list[int]:
-        plain = self.path[0].loss != "hard_margin" and not self.formulation.on_features
-        if not plain or self.sides[0].negative is None:
+        space, is_pairwise = self.formulation.space, self.sides[0].negative is not None
+        if not is_pairwise or (self.formulation.on_features and len(self.y) > _MOST_FEATURES):
             return []
         if self._shares_blocks:
-            most_rows = _MOST_IF_SHARED if self.formulation.space.width < _VERY_WIDE else _MOST_ROWS
-        elif self.formulation.space.width <= NARROW:
+            most_rows = _MOST_IF_SHARED if space.width < _VERY_WIDE else _MOST_ROWS
+        elif space.rows is None or space.width <= NARROW:
             most_rows = _MOST_ROWS if len(self.path) == 1 else _MOST_ON_A_PATH
         else:
             return []
@@ -100,38 +103,47 @@ class SmallPairs:
         order = np.argsort(y, kind="stable")
         order = order[counts[y[order]] > 0]
         gram = space.gram(order, precision)
-        assert isinstance(gram, ComputedGram)
         blocks = tuple(Blocks.of(gram, counts, self._shares_blocks))
-        costs = np.array([costs_of(each, self.weights) * np.ones(len(y)) for each in self.path])
+        goal, squared = self._goal(gram, precision), settings.loss == "squared_hinge"
+        is_hard = settings.loss == "hard_margin"
+        each_C = [goal.max_total if is_hard else costs_of(each, self.weights) for each in self.path]
+        costs = np.array([cost * np.ones(len(y)) for cost in each_C])
         loads = space.load * space.exposure.max()
         problem = space.kernel, blocks, order, gram.diagonal, loads, costs
-        tol, unit, squared = float(settings.tol), precision.unit, settings.loss == "squared_hinge"
-        goal = tol, min(tol, TINY_TOL), precision.allowance(tol) / unit, tol / unit, 1.0 * gram.cost
+        n_copied = 0 if self._shares_blocks or space.rows is None else blocks[0].shape[1]
 
         def solve(group: Indices) -> Solutions:
-            gram.check()
+            self.monitors[group[0, 0]].check()
             own = group[:, 0].tolist()
             sizes = [self.sizes[machine] for machine in own]
-            scratch, out = _scratch(gram, max(sizes)), _room(sizes, len(costs))
+            scratch, out = _scratch(max(sizes), n_copied, gram.dtype), _room(sizes, len(costs))
             n_machines, n_terms = solve_pairs(
-                group, *problem, squared, goal, scratch, tuple(map(frozen, scratch[:3])),
+                group, *problem, squared, tuple(goal), scratch, tuple(map(frozen, scratch[:3])),
                 self.reached, self._too_coarse, tuple(out),
             )  # fmt: skip
             for machine, reached in zip(own, self.reached[own].tolist(), strict=True):
                 self.monitors[machine].report(reached / len(costs))
             terms: list[Array] = [term[:n_terms].copy() for term in out[1:]]
-            return Solutions(out.figures[:n_machines], *terms)
+            return self.formulation.finished(Solutions(out.figures[:n_machines], *terms))
 
         work = sum(self.sizes[machine] for machine in machines) * len(costs)
         threads = max(1, min(len(machines), free_cores(), work // 500))
         n_groups = threads * -(-len(machines) // (threads * _PAIRS_AT_ONCE))
         return parallel_map(solve, [pairs[first::n_groups].copy() for first in range(n_groups)])
 
+    def _goal(self, gram: Gram, precision: Precision) -> Goal:
+        tol, unit, max_total = float(self.path[0].tol), precision.unit, math.inf
+        if self.path[0].loss == "hard_margin":
+            max_total = most_total(float(np.abs(gram.diagonal).max()), MARGIN_FLOOR)
+        # Exactness costs nothing only while the pairs are few.
+        tiny_tol = min(tol, TINY_TOL) if len(self.y) <= 4 * TINY else tol
+        max_mass = precision.allowance(tol) / unit
+        return Goal(tol, tiny_tol, max_total, max_mass, tol / unit, float(gram.cost))
 
-def _scratch(gram: ComputedGram, size: int) -> tuple[Array, ...]:
+
+def _scratch(size: int, n_features: int, dtype: np.dtype[Any]) -> tuple[Array, ...]:
     """Room for a pair's rows, norms, panels and matrix. Rows that only pad must be finite."""
-    count, n_features, dtype = padded(size), gram.points.rows.shape[1], gram.dtype
-    width = PANEL_BYTES // dtype.itemsize
+    count, width = padded(size), PANEL_BYTES // dtype.itemsize
     rows, norms = np.zeros((count, n_features), dtype), np.zeros(count, dtype)
     panels = aligned_empty((count // width, n_features, width), dtype)
     return rows, norms, panels, aligned_empty((count**2,), dtype)

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
+from analogizer.errors import NotSeparable
 from analogizer.svm.fitting import held_out_decisions
 from analogizer.svm.settings import SVMSettings
 from tests.models.svm.reference import fit, kkt_gaps
@@ -39,3 +41,24 @@ def test_a_path_that_outgrows_float32_still_matches_scikit_learn(n_features):
     for settings, decisions in zip(path, outcomes, strict=True):
         reference = SVC(C=settings.C, gamma=settings.gamma, tol=1e-7).fit(X[60:], y[60:])
         assert np.isclose(decisions, reference.decision_function(X[:60]), atol=0.01).mean() > 0.98
+
+
+@pytest.mark.parametrize("n_features", [NARROW, WIDE])
+def test_a_given_matrix_a_hard_margin_and_kernel_features_match_scikit_learn(n_features):
+    X, y = uneven_classes(np.random.default_rng(1), n_features, [70, 3, 45, 20, 66, 31, 50])
+    gamma = 2 / n_features
+    K = rbf_kernel(X, gamma=gamma)
+    for ours, theirs, rows in (
+        (fit(K, y, kernel="precomputed"), SVC(kernel="precomputed"), K),
+        (fit(X, y, gamma=gamma, loss="hard_margin"), SVC(kernel="precomputed", C=1e9), X),
+        (fit(X, y, gamma=gamma, formulation="kernel_features"), SVC(kernel="linear"), X),
+    ):
+        theirs.set_params(tol=1e-7, decision_function_shape="ovo").fit(K, y)
+        assert -ours.machine_values(rows) == pytest.approx(theirs.decision_function(K), abs=0.01)
+
+
+def test_one_inseparable_pair_among_many_ends_a_hard_margin():
+    X, y = uneven_classes(np.random.default_rng(2), NARROW, [20] * 6)
+    X[np.flatnonzero(y == 4)[0]] = X[np.flatnonzero(y == 2)[0]]
+    with pytest.raises(NotSeparable):
+        fit(X, y, loss="hard_margin")
