@@ -36,8 +36,11 @@ def _fits(options: Options) -> Iterator[Record]:
         yield fit(targets.no_slower("SVM fit, small"), usual(data))
     n_rows = 600 if options.quick else 4_000
     two, many = datasets.generated(n_rows, 30, noise=0.1), datasets.generated(n_rows, 30, 5)
-    for name, case in variants(two, many).items():
+    small_classes = datasets.generated(600, 30, 20, name="20 classes")
+    for name, case in (*variants(two, many).items(), *variants(*[small_classes] * 2).items()):
         yield fit(targets.no_slower(f"SVM fit, {name}"), case)
+    clean = datasets.generated(n_rows, 30, name="clean").standardised()
+    yield fit(targets.no_slower("SVM fit, precomputed"), Case(clean, "precomputed"))
 
 
 def fit(target: targets.Target, case: Case) -> Comparison:
