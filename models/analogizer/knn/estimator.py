@@ -55,7 +55,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self._learner = fit_knn(rows, codes, len(self.classes_), settings)
-        self._learner.prepare()
+        # As a rule a table is asked no more often than it has rows. If it is, the index is redone.
+        self._learner.prepare(n_queries=len(rows))
         self.support_ = self._learner.kept
         self.n_samples_fit_ = len(rows)
         return self

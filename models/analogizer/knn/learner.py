@@ -7,7 +7,6 @@ import numpy as np
 
 from analogizer.distances import METRICS
 from analogizer.errors import InvalidInput, InvalidModelFile, InvalidTable
-from analogizer.knn.planning import QUERIES_TO_REPAY_TRIALS
 from analogizer.knn.search import Search, tie_ranks
 from analogizer.knn.settings import KNNSettings, check_enough_rows
 from analogizer.knn.voting import Voters
@@ -51,12 +50,11 @@ class KNN:
         return self._search
 
     def _nearest(self, X: Floats, k: int) -> tuple[Floats, Indices]:
-        """Unless `prepare` was called, the search gets better as the queries so far pay for it."""
+        """The search gets better as the queries so far pay for it."""
         X, search = self.checked(X), self._search
         self._n_queries += len(X)
         if search is None or self._n_queries >= search.outgrown_at:
-            many = self._n_queries >= QUERIES_TO_REPAY_TRIALS
-            search = self.prepare(n_queries=np.inf if many else self._n_queries)
+            search = self.prepare(n_queries=self._n_queries)
         return search.nearest(X, k)
 
     def neighbours(self, X: Floats, k: int | None = None) -> tuple[Floats, Indices]:

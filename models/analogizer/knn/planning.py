@@ -21,7 +21,7 @@ from analogizer.parts import frozen
 from analogizer.simd.instructions import LANES
 
 QUERIES_TO_REPAY_AN_INDEX = 24
-QUERIES_TO_REPAY_TRIALS = 2_000
+_QUERIES_TO_REPAY_TRIALS = 2_000
 _TRIAL_CYCLES_PER_COLUMN = 5e6
 _CYCLES_NOT_WORTH_SAVING = 2_000
 _GRID_SAMPLE_CELLS = 1 << 18
@@ -67,7 +67,10 @@ def _open(space: Space, rows: Floats, ranks: Indices, arrays: Arrays) -> Tree | 
 
 
 def build_index(space: Space, rows: Floats, ranks: Indices, k: int, n_queries: float) -> Arrays:
-    """The arrays of the quickest index, and under "cycles" what a query is expected to cost."""
+    """The arrays of the quickest index that `n_queries` repay.
+
+    "forecast" has the cycles that a query should take, and the queries that would repay trials.
+    """
     sample_size = min(_TRIAL_ROWS, max(64, _GRID_SAMPLE_CELLS // rows.shape[1]))
     sample, copies = _sample(rows, sample_size), {}
     # A sample shows copies less often than the whole does, in proportion to its size.
@@ -78,14 +81,14 @@ def build_index(space: Space, rows: Floats, ranks: Indices, k: int, n_queries: f
     grid = Grid.around(space.place(sample, are_queries=False), space.norm)
     plan = Plan(grid)
     cycles = plan.cycles(len(rows) / LANES) + k * _measuring_cycles(space, rows.shape[1])
-    if (
-        n_queries >= QUERIES_TO_REPAY_TRIALS
-        and n_queries * cycles > _TRIAL_CYCLES_PER_COLUMN * rows.shape[1]
-        and cycles > _CYCLES_NOT_WORTH_SAVING
-    ):
+    outgrown_at = max(_QUERIES_TO_REPAY_TRIALS, _TRIAL_CYCLES_PER_COLUMN * rows.shape[1] / cycles)
+    if cycles <= _CYCLES_NOT_WORTH_SAVING:
+        outgrown_at = math.inf
+    elif n_queries >= outgrown_at:
         with single_threaded_blas():
             cycles, plan = min(_trials(space, rows, k, grid), key=lambda trial: trial[0])
-    return {**copies, **plan.build(space, rows), "cycles": np.array([cycles])}
+        outgrown_at = math.inf
+    return {**copies, **plan.build(space, rows), "forecast": np.array([cycles, outgrown_at])}
 
 
 def _sample(rows: Floats, size: int, seed: int = 0) -> Floats:

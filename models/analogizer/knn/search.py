@@ -9,12 +9,7 @@ import numpy as np
 from analogizer.distances import METRICS, simplest
 from analogizer.knn.grid_distances import TILE
 from analogizer.knn.nearest import measure_all, pick_from_matrix
-from analogizer.knn.planning import (
-    QUERIES_TO_REPAY_AN_INDEX,
-    QUERIES_TO_REPAY_TRIALS,
-    build_index,
-    open_index,
-)
+from analogizer.knn.planning import QUERIES_TO_REPAY_AN_INDEX, build_index, open_index
 from analogizer.knn.settings import KNNSettings
 from analogizer.knn.space import Space
 from analogizer.learner import Floats, Indices, Share, unshared
@@ -53,22 +48,20 @@ class Search:
     ) -> None:
         rows, ranks, metric = frozen(rows), frozen(ranks), METRICS[settings.metric]
         self._fill: Callable[[Floats, Floats, Indices], object]
-        stages = (QUERIES_TO_REPAY_AN_INDEX, QUERIES_TO_REPAY_TRIALS)
-        self.outgrown_at = next((stage for stage in stages if n_queries < stage), np.inf)
         if metric.precomputed:
             sign = -1.0 if metric.similarity else 1.0
             self._fill = partial(pick_from_matrix, frozen(columns), sign, ranks)
-            self._cycles = 3.0 * len(columns)
+            self._cycles, self.outgrown_at = 3.0 * len(columns), np.inf
         elif n_queries < QUERIES_TO_REPAY_AN_INDEX:
             self._fill = partial(measure_all, *simplest(settings.metric, settings.p), rows, ranks)
-            self._cycles = 60.0 * len(rows) + rows.size
+            self._cycles, self.outgrown_at = 60.0 * len(rows) + rows.size, QUERIES_TO_REPAY_AN_INDEX
         else:
             space = Space.of(*simplest(settings.metric, settings.p), rows)
             arrays = share(
                 "knn-index", partial(build_index, space, rows, ranks, settings.k, n_queries)
             )
             self._fill = open_index(space, rows, ranks, arrays).search
-            self._cycles = float(arrays["cycles"][0])
+            self._cycles, self.outgrown_at = arrays["forecast"].tolist()
 
     def nearest(self, X: Floats, k: int, monitor: Monitor | None = None) -> tuple[Floats, Indices]:
         """The remoteness and position of each query's k nearest rows, nearest first."""
