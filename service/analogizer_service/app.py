@@ -29,7 +29,7 @@ from analogizer_service.openapi import pages
 from analogizer_service.protocols import mlflow, v1, v2_infer, v2_metadata
 from analogizer_service.protocols.dialects import dialect_at
 from analogizer_service.settings import Settings
-from analogizer_service.store import open_store
+from analogizer_service.store import Store
 
 BLUEPRINTS = [
     health.blueprint,
@@ -54,7 +54,7 @@ _MOST_URLS = 1_024
 
 def create_app(settings: Settings) -> "App":
     """Call it after any fork: it opens the store."""
-    store = open_store(settings)
+    store = Store(settings)
     return App(Services(settings, store, Jobs(store, settings)))
 
 

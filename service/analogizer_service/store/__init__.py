@@ -1,5 +1,5 @@
 """Everything that is stored: the catalogue, the blobs, and what is kept in them."""
 
-from analogizer_service.store.opening import Store, migrate, open_store
+from analogizer_service.store.opening import Store, migrate
 
-__all__ = ["Store", "migrate", "open_store"]
+__all__ = ["Store", "migrate"]

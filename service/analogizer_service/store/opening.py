@@ -52,10 +52,6 @@ class Store(Catalogue):
         super().close()
 
 
-def open_store(settings: Settings) -> Store:
-    return Store(settings)
-
-
 def migrate(settings: Settings) -> None:
     """Create the store or bring it up to date, leaving nothing open. Raises CannotStart."""
     try:

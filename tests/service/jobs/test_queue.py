@@ -9,14 +9,14 @@ from analogizer.spec import inherit
 from analogizer_service.errors import Conflict, NotFound, QueueFull
 from analogizer_service.jobs.queue import Jobs
 from analogizer_service.settings import Settings
-from analogizer_service.store import migrate, open_store
+from analogizer_service.store import Store, migrate
 from tests.fits import answering
 
 
 @pytest.fixture
 def store(tmp_path):
     migrate(Settings(data_dir=tmp_path))
-    with closing(open_store(Settings(data_dir=tmp_path))) as opened:
+    with closing(Store(Settings(data_dir=tmp_path))) as opened:
         yield opened
 
 

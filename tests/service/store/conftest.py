@@ -7,7 +7,7 @@ from analogizer.spec import inherit
 from analogizer.table import from_json
 from analogizer.training import train
 from analogizer_service.settings import Settings
-from analogizer_service.store import migrate, open_store
+from analogizer_service.store import Store, migrate
 from tests.backends import needs_servers, remote_backend
 from tests.fits import answering
 
@@ -31,7 +31,7 @@ def opened():
         def open_with(settings, **changes):
             settings = settings.model_copy(update=changes)
             migrate(settings)
-            return stack.enter_context(closing(open_store(settings)))
+            return stack.enter_context(closing(Store(settings)))
 
         yield open_with
 

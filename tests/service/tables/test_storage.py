@@ -10,7 +10,7 @@ from analogizer.limits import DEFAULT_LIMITS
 from analogizer.table import json_cells
 from analogizer_service.errors import Conflict, StoreUnreachable
 from analogizer_service.settings import Settings
-from analogizer_service.store import migrate, open_store
+from analogizer_service.store import Store, migrate
 from analogizer_service.store.datasets import Datasets
 from analogizer_service.store.revision import load_table
 from analogizer_service.store.segments import Segment
@@ -29,7 +29,7 @@ def settings(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def store(settings):
-    yield (store := open_store(settings))
+    yield (store := Store(settings))
     store.close()
 
 
