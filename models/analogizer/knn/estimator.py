@@ -9,10 +9,10 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from analogizer.estimator_inputs import checked_queries
 from analogizer.knn.fitting import fit_knn
 from analogizer.knn.settings import KNNSettings, check_count, check_enough_rows
 from analogizer.learner import Floats, Indices
-from analogizer.queries import checked_queries
 
 
 class KNNClassifier(ClassifierMixin, BaseEstimator):

@@ -12,11 +12,11 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
 from analogizer.errors import InvalidInput
+from analogizer.estimator_inputs import checked_queries, checked_training, takes_plain_arrays
 from analogizer.kernels import resolve_gamma
 from analogizer.learner import Floats, Indices
 from analogizer.limits import Limits
 from analogizer.monitor import Monitor
-from analogizer.queries import checked_queries, checked_training, takes_plain_arrays
 from analogizer.svm.fitting import fit_svm
 from analogizer.svm.machines import Machine, sides_of
 from analogizer.svm.requirements import check_square
