@@ -70,7 +70,10 @@ def read_table(model: Model, query: FileOptions, limit: int) -> Any:
 
 
 def _vouched_for(table: Any, data: bytes) -> Any:
-    """JSON with no t and no f has no true or false. One byte is found far sooner than a word."""
+    """JSON with no t and no f has no true or false, and the parser refuses NaN and infinity.
+
+    One byte is found far sooner than a word.
+    """
     rows = table.get("rows") if type(table) is dict else None
     if type(rows) is list and len(rows) > 1 and b"t" not in data and b"f" not in data:
         table["rows"] = VouchedRows(rows)
