@@ -38,6 +38,7 @@ def compile_all() -> None:
     stamp = _stamp()
     # kNN and the SVM share no loop, so two processes never write the same file of the cache.
     other = multiprocessing.get_context("spawn").Process(target=_compile_knn, args=[os.getpid()])
+    other.daemon = True  # Or an interrupted or failed parent would wait for it to finish.
     other.start()
     warm_up(fitting=True)
     other.join()
