@@ -40,8 +40,8 @@ class Goal(NamedTuple):
 @compiled(no_cfunc_wrapper=True)
 def solve_pairs(
     pairs: Indices, kernel: Kernel, blocks: Any, order: Indices, all_diagonal: Floats,
-    loads: Floats, costs: Floats, squared: bool, goal: Any, scratch: Any, views: Any,
-    reached: Indices, too_coarse: np.ndarray, out: Any,
+    loads: Floats, costs: Floats, squared: bool, goal: Any, overshoot: float, scratch: Any,
+    views: Any, reached: Indices, too_coarse: np.ndarray, out: Any,
 ) -> tuple[int, int]:  # fmt: skip
     """Fill `out`, the arrays of a `Solutions`, and return its numbers of machines and of terms.
 
@@ -85,7 +85,7 @@ def solve_pairs(
             while True:  # SMO's own copy of the residuals drifts, so it may stop too soon.
                 taken, used = step_pairs(
                     dual, diagonal, table, slots, used, kernel, rows, norms, panels,
-                    0.99 * aim, budget - steps, 0.0,
+                    0.99 * aim, budget - steps, 0.0, overshoot,
                 )  # fmt: skip
                 top, bottom, total, mass, squares = survey_of(dual)
                 steps += taken

@@ -27,6 +27,7 @@ from analogizer.svm.pair_loop import Goal, solve_pairs
 from analogizer.svm.points import NARROW, padded
 from analogizer.svm.rounding import Precision
 from analogizer.svm.settings import SVMSettings
+from analogizer.svm.smo import overshoot_for
 from analogizer.svm.solver import TINY, TINY_TOL
 from analogizer.svm.tiles import PANEL_BYTES, Array
 
@@ -118,8 +119,8 @@ class SmallPairs:
             sizes = [self.sizes[machine] for machine in own]
             scratch, out = _scratch(max(sizes), n_copied, gram.dtype), _room(sizes, len(costs))
             n_machines, n_terms = solve_pairs(
-                group, *problem, squared, tuple(goal), scratch, tuple(map(frozen, scratch[:3])),
-                self.reached, self._too_coarse, tuple(out),
+                group, *problem, squared, tuple(goal), overshoot_for(space.kernel), scratch,
+                tuple(map(frozen, scratch[:3])), self.reached, self._too_coarse, tuple(out),
             )  # fmt: skip
             for machine, reached in zip(own, self.reached[own].tolist(), strict=True):
                 self.monitors[machine].report(reached / len(costs))

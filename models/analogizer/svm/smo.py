@@ -31,6 +31,11 @@ _OVERSHOOT = 1.2
 _NO_KERNEL = Kernel.named("precomputed")
 
 
+def overshoot_for(kernel: Kernel) -> float:
+    """Where there are local optima, LIBSVM's own steps tend to find the one that it finds."""
+    return 1.0 if kernel.may_be_indefinite else _OVERSHOOT
+
+
 def take_steps(cache: RowCache, dual: Dual, tol: float, max_steps: int, level: float) -> int:
     """Step until the gap is within `tol`, and say how many steps that took.
 
@@ -38,15 +43,14 @@ def take_steps(cache: RowCache, dual: Dual, tol: float, max_steps: int, level: f
     used. Otherwise only the rows that it holds take part.
     """
     gram = cache.gram
+    kernel = gram.kernel if isinstance(gram, ComputedGram) else _NO_KERNEL
     if isinstance(gram, ComputedGram) and cache.is_lazy:
-        kernel, points = gram.kernel, gram.points
-        rows, norms, panels = points.rows, points.norms, points.panels
+        rows, norms, panels = gram.points.rows, gram.points.norms, gram.points.panels
     else:
-        kernel = _NO_KERNEL
         rows, norms, panels = (frozen(np.empty((0,) * n, gram.dtype)) for n in (2, 1, 3))
     steps, cache.used = step_pairs(
         dual.table, gram.diagonal, cache.table, cache.slots, cache.used,
-        kernel, rows, norms, panels, tol, max_steps, level,
+        kernel, rows, norms, panels, tol, max_steps, level, overshoot_for(kernel),
     )  # fmt: skip
     return steps
 
@@ -55,7 +59,7 @@ def take_steps(cache: RowCache, dual: Dual, tol: float, max_steps: int, level: f
 def step_pairs(
     dual: Floats, diagonal: Floats, table: Array, slots: Indices, used: int,
     kernel: Kernel, rows: Array, norms: Array, panels: Array,
-    tol: float, max_steps: int, level: float,
+    tol: float, max_steps: int, level: float, overshoot: float,
 ) -> tuple[int, int]:  # fmt: skip
     """Returns the steps taken and the slots now used."""
     size, lanes = dual.shape[1], lane_count(table)
@@ -95,7 +99,7 @@ def step_pairs(
         a, b = slots[i], slots[j]
         bend = (np.float64(table[a, i]) - table[a, j]) + (np.float64(table[b, j]) - table[b, i])
         rise, fall = upper[i] - beta[i], beta[j] - lower[j]
-        reach = _OVERSHOOT if (no_fall[i] == 0) & (no_rise[j] == 0) else 1.0
+        reach = overshoot if (no_fall[i] == 0) & (no_rise[j] == 0) else 1.0
         step = min(reach * (top - residual[j]) / max(bend + ridge[i] + ridge[j], flat), rise, fall)
         beta[i] = upper[i] if step == rise else min(beta[i] + step, upper[i])
         beta[j] = lower[j] if step == fall else max(beta[j] - step, lower[j])

@@ -87,3 +87,12 @@ def test_gamma_median_takes_sigma_from_the_gaps_between_classes(n_features):
     gaps = np.where(y[:, None] != y, cdist(X, X), np.inf).min(axis=1)
     sigma = np.median(gaps[gaps > 0])
     assert resolve_gamma("median", X + 1e6, y, None) == pytest.approx(1 / (2 * sigma**2))
+
+
+def test_among_local_optima_it_tends_to_find_svcs():
+    options, n_alike = {"kernel": "sigmoid", "C": 100, "gamma": 0.05}, 0
+    for seed in range(20):
+        X, y = clusters(200, 20, seed=seed)
+        ours, theirs = (kind(**options).fit(X, y) for kind in (SVMClassifier, SVC))
+        n_alike += np.allclose(ours.decision_function(X), theirs.decision_function(X), atol=0.1)
+    assert n_alike >= 18
