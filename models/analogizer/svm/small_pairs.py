@@ -36,6 +36,8 @@ from analogizer.svm.tiles import PANEL_BYTES, Array
 _MOST_ROWS, _MOST_ON_A_PATH, _MOST_IF_SHARED = 448, 704, 1024
 _SHARED_FROM, _VERY_WIDE = 36, 256
 _MOST_FEATURES = 3_000  # of kernel_features, whose n² values would be copied twice more
+# Wider than this, the copies of the rows buy no speed, and a stop goes unnoticed for seconds.
+_SHARED_UP_TO = 4096
 _PAIRS_AT_ONCE = 16
 
 
@@ -91,7 +93,7 @@ class SmallPairs:
         counts, space = np.bincount(self.y), self.formulation.space
         counts = counts[counts < _MOST_IF_SHARED]
         fit = 8 * int(counts @ counts) <= self.limits.kernel_cache_bytes // (2 * core_count())
-        return fit and len(self.sides) > 1 and _SHARED_FROM <= space.width < math.inf
+        return fit and len(self.sides) > 1 and _SHARED_FROM <= space.width <= _SHARED_UP_TO
 
     def _solve(self, machines: list[int], precision: Precision) -> list[Solutions]:
         if not machines:
