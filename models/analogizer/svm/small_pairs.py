@@ -81,7 +81,9 @@ class SmallPairs:
         if not is_pairwise or (self.formulation.on_features and len(self.y) > _MOST_FEATURES):
             return []
         if self._shares_blocks:
-            most_rows = _MOST_IF_SHARED if space.width < _VERY_WIDE else _MOST_ROWS
+            # A larger linear pair needs the full solver's ladder of Cs.
+            is_cheap = space.width < _VERY_WIDE and not space.kernel.is_linear
+            most_rows = _MOST_IF_SHARED if is_cheap else _MOST_ROWS
         elif space.rows is None or space.width <= NARROW:
             most_rows = _MOST_ROWS if len(self.path) == 1 else _MOST_ON_A_PATH
         else:

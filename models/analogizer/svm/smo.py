@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from analogizer.compiled import compiled
-from analogizer.kernels import Kernel
+from analogizer.kernels import GIVEN, Kernel
 from analogizer.learner import Floats, Indices
 from analogizer.parts import frozen
 from analogizer.simd.loops import fused_inner_loop, inner_loop
@@ -33,7 +33,7 @@ _NO_KERNEL = Kernel.named("precomputed")
 
 def overshoot_for(kernel: Kernel) -> float:
     """Where there are local optima, LIBSVM's own steps tend to find the one that it finds."""
-    return 1.0 if kernel.may_be_indefinite else _OVERSHOOT
+    return 1.0 if kernel.may_be_indefinite or kernel.measure == GIVEN else _OVERSHOOT
 
 
 def take_steps(cache: RowCache, dual: Dual, tol: float, max_steps: int, level: float) -> int:
