@@ -16,8 +16,9 @@ from benchmarks.targets import Target
 Answer = TypeVar("Answer")
 Agreement = Callable[[Any, Any], bool]
 
-_REPEAT_SECONDS = 0.25
-_MOST_REPEATS = 200
+# Work is repeated for the first of these times, or up to the second if that makes three runs.
+_REPEAT_SECONDS, _LONGEST_REPEAT_SECONDS = 0.25, 1.0
+_FEWEST_REPEATS, _MOST_REPEATS = 3, 200
 _LONGEST_SETTLING_SECONDS = 0.5
 
 
@@ -101,11 +102,16 @@ def best_time(work: Callable[[], Answer]) -> tuple[float, Answer]:
     """The least of some timings, and the answer. Only short work is repeated: warm it up first."""
     _wait_for_idle_threads()
     times: list[float] = []
-    while not times or (sum(times) < _REPEAT_SECONDS and len(times) < _MOST_REPEATS):
+    while _needs_more(times):
         start = time.perf_counter()
         answer = work()
         times.append(time.perf_counter() - start)
     return min(times), answer
+
+
+def _needs_more(times: list[float]) -> bool:
+    enough = _REPEAT_SECONDS if len(times) >= _FEWEST_REPEATS else _LONGEST_REPEAT_SECONDS
+    return sum(times) < enough and len(times) < _MOST_REPEATS
 
 
 def _wait_for_idle_threads() -> None:
