@@ -87,7 +87,7 @@ class ComputedGram:
     def in_float64(self) -> "ComputedGram":
         rows = self.points.rows[: self.size].astype(np.float64)
         wider = Points.of(self.kernel, rows, np.zeros(rows.shape[1]), np.float64)
-        return replace(self, points=wider)
+        return ComputedGram(self.kernel, wider, self.check)
 
     def fill(self, chosen: Indices, out: NDArray[Any]) -> None:
         points.fill(self.kernel, self.points, chosen, self.points, out)
@@ -101,6 +101,22 @@ class ComputedGram:
         right = self.points if at is None else self.points.take(at)
         terms = Terms.of_one_sum(weights)
         return points.sums(self.kernel, self.points, chosen, terms, 1, right, self.check)[0]
+
+
+@dataclass
+class MeasuredGram(ComputedGram):
+    """Rows are shaped from the entries `members` of a matrix of dot products, which other gammas
+    and pairs of classes share."""
+
+    products: NDArray[Any]
+    members: Indices
+
+    def take(self, chosen: Indices) -> "MeasuredGram":
+        return replace(self, points=self.points.take(chosen), members=self.members[chosen])
+
+    def fill(self, chosen: Indices, out: NDArray[Any]) -> None:
+        tiles.gather(self.products, self.members[chosen], self.members, out)
+        tiles.shape(self.kernel, out, self.points.norms, chosen, self.points.norms, 0)
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """One fold of a search, sharing what candidates have in common.
 
-All candidates share the centred rows. Those that differ only in C form a path: it is solved from
-the smallest C up, each from the last solution and over the same kernel rows, and then all its
-machines meet the held-out rows in one pass.
+All candidates share the centred rows, and the dot products of wide ones. Those that differ only in
+C form a path: it is solved from the smallest C up, each from the last solution and over the same
+kernel rows, and then all its machines meet the held-out rows in one pass.
 """
 
 import threading
@@ -49,7 +49,6 @@ def held_out_decisions(
     converge at once are not counted.
     """
     monitor = monitor or Monitor()
-    fold = _Fold(X, y, n_classes, X_test, weights, limits)
     by_path: dict[SVMSettings, list[_Candidate]] = defaultdict(list)
     entries = [_Candidate(settings, seconds_each) for settings in candidates]
     for entry in sorted(entries, key=lambda entry: entry.settings.C):
@@ -57,6 +56,8 @@ def held_out_decisions(
     # A larger gamma tends to take longer, and cores finish together if the longest starts first.
     paths = [by_path[key] for key in sorted(by_path, key=lambda key: (key.kernel, -key.gamma))]
     monitors = monitor.split([len(path) for path in paths])
+    spare_bytes = limits.kernel_cache_bytes // 4 if len(paths) > 2 else 0
+    fold = _Fold(X, y, n_classes, X_test, weights, limits, spare_bytes)
     with single_threaded_blas():
         sizes = dict.fromkeys(range(len(paths)), len(y))
         map_problems(lambda at: fold.follow(paths[at], monitors[at]), sizes)
@@ -99,6 +100,7 @@ class _Fold:
     X_test: Floats
     weights: Floats | None
     limits: Limits
+    spare_bytes: int  # for dot products that the paths share
     _rows: dict[str, Rows] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -119,7 +121,7 @@ class _Fold:
         kernel = settings.kernel_function
         with self._lock:
             if kernel.measure != GIVEN and settings.kernel not in self._rows:
-                self._rows[settings.kernel] = Rows(kernel, self.X)
+                self._rows[settings.kernel] = Rows(kernel, self.X, self.spare_bytes)
             return self._rows.get(settings.kernel)
 
     def _solve(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analogizer.errors import InvalidInput
 from analogizer.kernels import DECAY, GIVEN, Kernel
@@ -12,21 +13,23 @@ from analogizer.learner import Floats, Indices
 from analogizer.parts import frozen, map_blocks
 from analogizer.svm import exact
 from analogizer.svm.fitted import Coefficients
-from analogizer.svm.gram import ComputedGram, GivenGram, Gram
+from analogizer.svm.gram import ComputedGram, GivenGram, Gram, MeasuredGram
 from analogizer.svm.points import Points, sums
 from analogizer.svm.rounding import Precision, fits_float32
 from analogizer.svm.terms import Terms
 
 # Kernel values and their squares must stay finite when summed.
 _LARGEST_VALUE = 1e140
+_MOST_WORK_AT_ONCE = 4e10  # multiply-adds, during which a stop goes unnoticed
 _FEW = 16  # rows, which are quicker taken singly than laid out for the tiles
 
 
 class Rows:
     """The rows in float32 and float64, each made once and shared by kernels that centre alike."""
 
-    def __init__(self, kernel: Kernel, X: Floats) -> None:
-        self._kernel, self._X = kernel, kernel.inputs(X)
+    def __init__(self, kernel: Kernel, X: Floats, spare_bytes: int = 0) -> None:
+        self._kernel, self._X, self._spare_bytes = kernel, kernel.inputs(X), spare_bytes
+        self._products: NDArray[Any] | None = None
         self.centre = kernel.centre(self._X)
         self._points: dict[Any, Points] = {}
         self._lock = threading.Lock()
@@ -36,6 +39,17 @@ class Rows:
             if dtype not in self._points:
                 self._points[dtype] = Points.of(self._kernel, self._X, self.centre, dtype)
             return self._points[dtype]
+
+    def products(self) -> NDArray[Any] | None:
+        """The dot products of wide rows in float32, if they fit in `spare_bytes`."""
+        points = self.points(np.float32)
+        rows, size = points.rows[: points.count], points.count**2
+        if not points.suits_blas(self._kernel) or 4 * size > self._spare_bytes:
+            return None
+        with self._lock, np.errstate(all="ignore"):
+            if self._products is None and size * rows.shape[1] <= _MOST_WORK_AT_ONCE:
+                self._products = frozen(rows @ rows.T)
+            return self._products
 
     def some(self, chosen: Indices, precision: Precision = Precision.DOUBLE) -> Points:
         origin = precision.origin(self.centre)
@@ -114,4 +128,6 @@ class Space:
             points = self.rows.points(np.float32)
         else:
             points = self.rows.points(np.float32).take(members)
+        if precision is Precision.SINGLE and (products := self.rows.products()) is not None:
+            return MeasuredGram(self.kernel, points, self._check, products, members)
         return ComputedGram(precision.applied_to(self.kernel), points, self._check)

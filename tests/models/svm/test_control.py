@@ -6,13 +6,14 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from sklearn.svm import SVC
 
 from analogizer.errors import InvalidInput, NotConverged, NotSeparable, Stopped
 from analogizer.limits import Limits
 from analogizer.monitor import Monitor
 from analogizer.svm.fitting import fit_svm, held_out_decisions
 from analogizer.svm.settings import SVMSettings
-from tests.models.svm.reference import clusters
+from tests.models.svm.reference import clusters, kernel_matrix
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
@@ -132,7 +133,7 @@ assert "sklearn" not in sys.modules
 warm_up(fitting=True)
 before = signatures()
 
-from tests.models.svm.reference import clusters, fit
+from tests.models.svm.reference import clusters, kernel_matrix, fit
 for shape in ((30, 3, 3), (3300, 4, 2), (400, 160, 3)):
     X, y = clusters(*shape)
     X.setflags(write=shape[2] == 2)
@@ -150,3 +151,17 @@ def test_nothing_is_compiled_after_warming_up(pytestconfig):
     command = [sys.executable, "-W", "error", "-c", WORK_AFTER_WARMING_UP]
     result = subprocess.run(command, capture_output=True, text=True, cwd=pytestconfig.rootpath)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize(("kernel", "n_classes"), [("rbf", 2), ("poly", 3), ("cosine", 2)])
+def test_wide_rows_that_share_their_products_match_scikit_learn(kernel, n_classes):
+    X, y = clusters(1000 * n_classes - 900, 90, n_classes, noise=0.1)
+    grid = [SVMSettings(kernel, C=C, gamma=gamma / 90) for gamma in (0.2, 1, 4) for C in (0.5, 5)]
+    outcomes = held_out_decisions(X[80:], y[80:], n_classes, grid, X[:80])
+    for settings, decisions in list(zip(grid, outcomes, strict=True))[1::2]:
+        K = kernel_matrix(settings, X, X[80:])
+        expected = (
+            SVC(C=settings.C, kernel="precomputed").fit(K[80:], y[80:]).decision_function(K[:80])
+        )
+        ours = decisions[:, 1] if n_classes == 2 else decisions
+        assert np.isclose(ours, expected, atol=0.01).mean() > 0.97
