@@ -20,8 +20,8 @@ def takes_plain_arrays(estimator: Any, learner: str) -> bool:
 def checked_training(estimator: Any, X: Any, y: Any) -> tuple[Floats, NDArray[Any]]:
     """The rows and their labels. The estimator notes the rows' width, and any column names."""
     is_coded = type(y) is np.ndarray and y.dtype.kind in "biuU"  # These can only be classes.
-    if is_coded and _is_plain(X) and y.shape == X.shape[:1]:
-        return validate_data(estimator, np.ascontiguousarray(X), y, skip_check_array=True)
+    if is_coded and (plain := _plain_rows(X)) is not None and y.shape == plain.shape[:1]:
+        return validate_data(estimator, plain, y, skip_check_array=True)
     rows, labels = validate_data(estimator, X, y, dtype=np.float64, order="C")
     check_classification_targets(labels)
     return rows, labels
@@ -29,15 +29,16 @@ def checked_training(estimator: Any, X: Any, y: Any) -> tuple[Floats, NDArray[An
 
 def checked_queries(estimator: Any, learner: str, X: Any) -> Floats:
     if (
-        _is_plain(X)
-        and takes_plain_arrays(estimator, learner)
-        and X.shape[1] == estimator.n_features_in_
+        takes_plain_arrays(estimator, learner)
+        and (plain := _plain_rows(X)) is not None
+        and plain.shape[1] == estimator.n_features_in_
     ):
-        return np.ascontiguousarray(X)
+        return plain
     check_is_fitted(estimator, learner)
     return validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
 
 
-def _is_plain(X: Any) -> bool:
+def _plain_rows(X: Any) -> Floats | None:
+    """X, read-only and in C order, if it is a matrix of finite float64."""
     is_matrix = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
-    return is_matrix and all_finite(frozen(X))
+    return rows if is_matrix and all_finite(rows := frozen(X)) else None

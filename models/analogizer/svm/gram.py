@@ -108,14 +108,14 @@ class MeasuredGram(ComputedGram):
     """Rows are shaped from the entries `members` of a matrix of dot products, which other gammas
     and pairs of classes share."""
 
-    products: NDArray[Any]
+    products: Callable[[], NDArray[Any]]
     members: Indices
 
     def take(self, chosen: Indices) -> "MeasuredGram":
         return replace(self, points=self.points.take(chosen), members=self.members[chosen])
 
     def fill(self, chosen: Indices, out: NDArray[Any]) -> None:
-        tiles.gather(self.products, self.members[chosen], self.members, out)
+        tiles.gather(self.products(), self.members[chosen], self.members, out)
         tiles.shape(self.kernel, out, self.points.norms, chosen, self.points.norms, 0)
 
 

@@ -31,17 +31,19 @@ class Blocks(NamedTuple):
 
     @classmethod
     def of(cls, gram: Gram, counts: Indices, shared: bool) -> "Blocks":
-        """The rows are sorted by class, `counts` of each. Unless `shared`, `own` is left empty.
+        """The rows are sorted by class, `counts` of each. Only `shared` blocks need panels.
 
-        A given matrix stands in `rows`, in its own order.
+        Otherwise `own` is left empty. A given matrix stands in `rows`, in its own order.
         """
         starts, own_starts = (np.append(0, sizes.cumsum()) for sizes in (counts, counts**2))
         own = np.empty(own_starts[-1] * shared, gram.dtype)
+        no_panels = frozen(np.empty((0, 0, 0), gram.dtype))
         if isinstance(gram, GivenGram):
-            norms, panels = frozen(np.empty(0)), frozen(np.empty((0, 0, 0)))
-            return cls(frozen(gram.matrix), norms, panels, starts, own, own_starts)
+            return cls(frozen(gram.matrix), frozen(np.empty(0)), no_panels, starts, own, own_starts)
         assert isinstance(gram, ComputedGram)
         kernel, points = gram.kernel, gram.points
+        if not shared:
+            return cls(points.rows, points.norms, no_panels, starts, own, own_starts)
         blocks = cls(points.rows, points.norms, points.panels, starts, own, own_starts)
 
         def fill_part(part: slice) -> None:
@@ -49,8 +51,7 @@ class Blocks(NamedTuple):
             _fill_own(kernel, tuple(blocks), part.start, part.stop)
 
         cost = len(own) / len(counts) * (points.width(kernel) + 16)
-        if shared:
-            map_parts(fill_part, len(counts), 2 * cost, multiple=1)
+        map_parts(fill_part, len(counts), 2 * cost, multiple=1)
         return blocks
 
 

@@ -40,14 +40,18 @@ class Rows:
                 self._points[dtype] = Points.of(self._kernel, self._X, self.centre, dtype)
             return self._points[dtype]
 
-    def products(self) -> NDArray[Any] | None:
-        """The dot products of wide rows in float32, if they fit in `spare_bytes`."""
-        points = self.points(np.float32)
-        rows, size = points.rows[: points.count], points.count**2
-        if not points.suits_blas(self._kernel) or 4 * size > self._spare_bytes:
-            return None
+    @property
+    def shares_products(self) -> bool:
+        """Whether the rows are wide, and their dot products fit in `spare_bytes`."""
+        points, size = self.points(np.float32), len(self._X) ** 2
+        fits = 4 * size <= self._spare_bytes and size * self._X.shape[1] <= _MOST_WORK_AT_ONCE
+        return fits and points.suits_blas(self._kernel)
+
+    def products(self) -> NDArray[Any]:
+        """The rows' dot products in float32, computed when first asked for."""
+        rows = self.points(np.float32).rows[: len(self._X)]
         with self._lock, np.errstate(all="ignore"):
-            if self._products is None and size * rows.shape[1] <= _MOST_WORK_AT_ONCE:
+            if self._products is None:
                 self._products = frozen(rows @ rows.T)
             return self._products
 
@@ -128,6 +132,6 @@ class Space:
             points = self.rows.points(np.float32)
         else:
             points = self.rows.points(np.float32).take(members)
-        if precision is Precision.SINGLE and (products := self.rows.products()) is not None:
-            return MeasuredGram(self.kernel, points, self._check, products, members)
+        if precision is Precision.SINGLE and self.rows.shares_products:
+            return MeasuredGram(self.kernel, points, self._check, self.rows.products, members)
         return ComputedGram(precision.applied_to(self.kernel), points, self._check)
